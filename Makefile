@@ -1,0 +1,62 @@
+# Everything runs in a conda environment of its own, in .env, which is made on first use.
+ENV := $(CURDIR)/.env
+BUILD ?= build
+TARGET ?= all
+FLAGS ?= -O2
+CONDA := $(firstword $(foreach client,micromamba mamba conda,$(shell command -v $(client))) $(MAMBA_EXE) $(CONDA_EXE))
+export PATH := $(ENV)/bin:$(PATH)
+export PKG_CONFIG_PATH := $(ENV)/lib/pkgconfig
+
+.PHONY: build demo test lint format bench docs clean
+
+build: $(BUILD)/build.ninja
+	@$(ENV)/bin/ninja -C $(BUILD) -j$$(nproc) $(TARGET)
+
+$(ENV)/.made: environment.yml
+ifeq ($(CONDA),)
+	@echo "gateline takes its compiler and libraries from conda-forge, and found no micromamba, mamba or conda."
+	@echo "Install one (https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html),"
+	@echo "open a new shell and run make again."
+	@exit 2
+endif
+	rm -rf $(ENV)
+	$(CONDA) env create --yes --quiet --prefix $(ENV) --file environment.yml
+	@touch $@
+
+$(BUILD)/build.ninja: $(ENV)/.made
+	$(ENV)/bin/cmake --fresh -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH=$(ENV) \
+	  -DCMAKE_CXX_COMPILER=$(ENV)/bin/g++ -DCMAKE_CXX_COMPILER_LAUNCHER=$(ENV)/bin/ccache -DCMAKE_CXX_FLAGS="$(FLAGS)"
+	@touch $@
+
+demo: build
+	@rm -rf $(BUILD)/demo-lake
+	$(BUILD)/gateline ingest examples/harbour --feed harbour --feed-date 2026-03-02 --lake $(BUILD)/demo-lake
+	@echo
+	$(BUILD)/gateline quarantine --lake $(BUILD)/demo-lake
+	@echo
+	$(BUILD)/gateline audit --lake $(BUILD)/demo-lake
+
+test: build
+	GATELINE=$(abspath $(BUILD))/gateline $(ENV)/bin/pytest -q -rs -n auto tests
+
+SOURCES = $(shell find src -name '*.cc' -o -name '*.h')
+
+lint: $(BUILD)/build.ninja
+	@$(ENV)/bin/clang-format --dry-run --Werror $(SOURCES)
+	$(ENV)/bin/ruff format --check .
+	$(ENV)/bin/ruff check .
+	$(ENV)/bin/mypy bench
+	find src -name '*.cc' | xargs -n1 -P$$(nproc) $(ENV)/bin/clang-tidy --quiet -p $(BUILD)
+
+format: $(ENV)/.made
+	@$(ENV)/bin/clang-format -i $(SOURCES)
+	$(ENV)/bin/ruff format .
+
+bench: build
+	$(ENV)/bin/python bench/gtfs.py --gateline $(BUILD)/gateline --work $(BUILD)/bench $(ARGS)
+
+docs: build
+	$(BUILD)/gateline explain --markdown > docs/rules.md
+
+clean:
+	rm -rf $(BUILD)

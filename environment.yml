@@ -1,0 +1,43 @@
+name: gateline
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Toolchain
+  - gxx >=15,<16
+  - cmake >=3.28
+  - ninja
+  - mold
+  - ccache
+  - pkg-config
+  # Libraries
+  - libarrow >=23,<24
+  - libparquet >=23,<24
+  - libzip >=1.10
+  - isa-l >=2.31
+  - zstd >=1.5
+  - libhwy >=1.2
+  - fast_float >=8
+  - tbb-devel >=2022
+  - nlohmann_json >=3.11
+  - openssl >=3
+  - icu >=75
+  - libiconv
+  - geos >=3.12
+  - libpsl
+  - xxhash >=0.8
+  - cli11 >=2.4
+  - tomlplusplus >=3.3
+  - inja >=3.4
+  # Tests and checks
+  - python >=3.12,<3.14
+  - pytest
+  - pytest-xdist
+  - pyarrow >=23,<24
+  - python-duckdb >=1.2
+  - polars >=1.20
+  - pandas
+  - clang-tools >=22,<23
+  - clang-22
+  - ruff
+  - mypy

@@ -1,0 +1,7 @@
+#include "gtfs/rules/streamed.h"
+
+namespace gateline::gtfs {
+
+Checks streamed_checks() { return {}; }
+
+}  // namespace gateline::gtfs

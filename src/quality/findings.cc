@@ -64,6 +64,7 @@ void Findings::keep(Bucket& bucket, const Where& where, std::initializer_list<Va
     sample.row = to_utf8(batch->rows.raw(row).substr(0, kSampleRowBytes));
     if (slot != kNone) {
       sample.field = batch->layout->name(slot);
+      if (const int source = batch->layout->sources[slot]; source != kNone) sample.column = source;
       sample.value = to_utf8(batch->text(row, slot).substr(0, kSampleRowBytes));
     }
   }

@@ -30,6 +30,8 @@ struct Sample {
   std::string note;
   /// Where it belongs on a map.
   std::optional<LatLon> place;
+  /// The position of the field among the row's cells, from 0, if the file has that column.
+  std::optional<int> column;
 };
 
 /// The findings of one rule, in one table, at one tier.

@@ -55,6 +55,15 @@ Findings::Bucket* Findings::count(const Rule& rule, const Where& where) {
   return where.line <= bucket.last_line ? &bucket : nullptr;
 }
 
+void Findings::add_unsampled(const Rule& rule, const Table& table, std::uint64_t findings) {
+  if (findings > 0) bucket_for(rule, &table, rule.cost.tier).notice.total += findings;
+}
+
+void Findings::also_lose(const Rule& rule, Position position) {
+  const Bucket& bucket = bucket_for(rule, &position.batch->table(), rule.cost.tier);
+  if (!bucket.lenient) faults_.push_back({position, &rule, {bucket.notice.tier, rule.cost.loss}, {}});
+}
+
 void Findings::keep(Bucket& bucket, const Where& where, std::initializer_list<Value> values) {
   Sample& sample = bucket.notice.samples.emplace_back(where.line, values);
   sample.file = to_utf8(where.table != nullptr ? where.table->file : where.file);

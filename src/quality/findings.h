@@ -93,6 +93,11 @@ class Findings {
     if (Bucket* bucket = count(rule, where)) keep(*bucket, where, {to_value(values)...});
   }
 
+  /// Counts findings that set nothing aside and are too many to visit. They give no samples.
+  void add_unsampled(const Rule& rule, const Table& table, std::uint64_t findings);
+  /// Sets aside one more cell or row, which cannot stay after a finding of this rule but is no finding itself.
+  void also_lose(const Rule& rule, Position position);
+
   /// The rule's threshold, as the config has it.
   [[nodiscard]] double threshold(const Rule& rule) const { return policy_->threshold(rule); }
   void not_run(const Rule& rule, std::string reason) { not_run_.push_back({&rule, std::move(reason)}); }

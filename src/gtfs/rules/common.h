@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <type_traits>
+
 #include "gtfs/check.h"
 
 /// Rules that apply to several tables, and the terms that checks share.
@@ -15,12 +18,10 @@ inline constexpr int kUnreadable = -2;
 
 /// The value of an enumeration: 0 if blank, kUnlisted or kUnreadable.
 template <const Table& T>
-int choice(Row<T> row, Name<T, integer_kind> name) {
-  if (row.broken(name)) return kUnreadable;
-  const auto value = static_cast<std::uint32_t>(row.integer(name));
-  return value == 0 && row.blank(name)                                  ? 0
-         : value < 32 && (T.fields[name.slot].listed >> value & 1) != 0 ? static_cast<int>(value)
-                                                                        : kUnlisted;
+int choice(Row<T> row, std::type_identity_t<Name<T, integer_kind>> name) {
+  if (!row.has(name)) return row.blank(name) ? 0 : kUnreadable;
+  const int value = row.integer(name);
+  return value >= 0 && value < 32 && (T.fields[name.slot].listed >> value & 1) != 0 ? value : kUnlisted;
 }
 
 inline int location_type(Row<kStops> stop) { return choice(stop, "location_type"); }
@@ -85,8 +86,8 @@ bool check_period(Row<T> row, Findings& out) {
 
 /// Reports a point near the origin or a pole, given that both cells are filled. With Loss::cell both go.
 template <const Table& T>
-void check_origin_and_pole(Row<T> row, Name<T, real_kind> lat, Name<T, real_kind> lon, EntityId id, Loss loss,
-                           Findings& out) {
+void check_origin_and_pole(Row<T> row, std::type_identity_t<Name<T, real_kind>> lat, decltype(lat) lon, EntityId id,
+                           Loss loss, Findings& out) {
   const LatLon place{row.real(lat), row.real(lon)};
   if (!place.near_origin() && !place.near_pole()) return;
   Where where = Where{row.at(lat)}.costing({Tier::p1, loss}).near(place);

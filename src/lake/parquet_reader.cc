@@ -1,0 +1,249 @@
+#include "lake/parquet_reader.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+#include <parquet/column_reader.h>
+#include <parquet/exception.h>
+#include <parquet/file_reader.h>
+#include <parquet/metadata.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+namespace gateline::lake {
+namespace {
+
+constexpr std::size_t kBatchRows = 4096;
+constexpr std::int64_t kReadBytes = 256 << 10;
+
+/// A stored file as Arrow wants it. It keeps the store's own error, which is not the file's fault.
+class StoredFile final : public arrow::io::RandomAccessFile {
+ public:
+  StoredFile(Store& store, std::string_view key, std::uint64_t size)
+      : store_(store), key_(key), size_(static_cast<std::int64_t>(size)) {}
+
+  [[nodiscard]] const Result<>& outcome() const { return outcome_; }
+
+  arrow::Result<std::int64_t> ReadAt(std::int64_t position, std::int64_t size, void* out) override {
+    const auto got = store_.read_at(key_, position, {static_cast<char*>(out), static_cast<std::size_t>(size)});
+    if (got) return static_cast<std::int64_t>(*got);
+    outcome_ = std::unexpected(got.error());
+    return arrow::Status::IOError(got.error().message);
+  }
+
+  arrow::Result<std::shared_ptr<arrow::Buffer>> ReadAt(std::int64_t position, std::int64_t size) override {
+    if (position < 0 || position > size_ || size < 0) return arrow::Status::Invalid("it points outside itself");
+    ARROW_ASSIGN_OR_RAISE(auto buffer, arrow::AllocateResizableBuffer(std::min(size, size_ - position)));
+    ARROW_ASSIGN_OR_RAISE(const std::int64_t got, ReadAt(position, buffer->size(), buffer->mutable_data()));
+    ARROW_RETURN_NOT_OK(buffer->Resize(got));
+    return buffer;
+  }
+
+  arrow::Result<std::int64_t> GetSize() override { return size_; }
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  [[nodiscard]] bool closed() const override { return false; }
+
+  // libparquet reads by position only.
+  arrow::Result<std::int64_t> Read(std::int64_t /*size*/, void* /*out*/) override { return no_cursor(); }
+  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(std::int64_t /*size*/) override { return no_cursor(); }
+  arrow::Status Seek(std::int64_t /*position*/) override { return no_cursor(); }
+  [[nodiscard]] arrow::Result<std::int64_t> Tell() const override { return no_cursor(); }
+
+ private:
+  static arrow::Status no_cursor() { return arrow::Status::NotImplemented("a stored file has no cursor"); }
+
+  Store& store_;
+  std::string key_;
+  std::int64_t size_;
+  Result<> outcome_;
+};
+
+bool can_serve(const parquet::ColumnDescriptor& column, Type type) {
+  if (column.max_repetition_level() != 0) return false;
+  const parquet::Type::type physical = column.physical_type();
+  if (type == Type::text || type == Type::binary) return physical == parquet::Type::BYTE_ARRAY;
+  if (type == Type::float64) return physical == parquet::Type::DOUBLE;
+  return physical == parquet::Type::BOOLEAN || physical == parquet::Type::INT32 || physical == parquet::Type::INT64;
+}
+
+/// Decodes a column a stretch at a time. A stretch lies within one page, to which its texts point.
+class Cursor {
+ public:
+  explicit Cursor(Type type) : defined_(kBatchRows, 0), levels_(kBatchRows) {
+    GL_ASSERT(type != Type::text_map);
+    if (type == Type::text || type == Type::binary) {
+      texts_.resize(kBatchRows);
+    } else if (type == Type::float64) {
+      reals_.resize(kBatchRows, 0);
+    } else {
+      integers_.resize(kBatchRows, 0);
+    }
+  }
+
+  /// Without a reader, every row is null.
+  void start(std::shared_ptr<parquet::ColumnReader> reader) {
+    reader_ = std::move(reader);
+    next_ = end_ = 0;
+  }
+
+  /// The number of rows that can be taken; 0 at the column's end.
+  std::size_t fill() {
+    if (next_ == end_) {
+      next_ = 0;
+      end_ = reader_ ? decode() : kBatchRows;
+    }
+    return end_ - next_;
+  }
+
+  ColumnValues take(std::size_t rows) {
+    const std::size_t first = std::exchange(next_, next_ + rows);
+    const auto part = [&](const auto& all) {
+      return all.empty() ? std::span{all} : std::span{all}.subspan(first, rows);
+    };
+    return {part(defined_), part(integers_), part(reals_), part(texts_)};
+  }
+
+ private:
+  std::size_t decode() {
+    switch (reader_->type()) {
+      case parquet::Type::BOOLEAN:
+        return decode<parquet::BooleanType>(integers_);
+      case parquet::Type::INT32:
+        return decode<parquet::Int32Type>(integers_);
+      case parquet::Type::INT64:
+        return decode<parquet::Int64Type>(integers_);
+      case parquet::Type::DOUBLE:
+        return decode<parquet::DoubleType>(reals_);
+      default:
+        return decode<parquet::ByteArrayType>(texts_);
+    }
+  }
+
+  template <class Physical, class T>
+  std::size_t decode(Buffer<T>& out) {
+    using Stored = Physical::c_type;
+    thread_local const auto dense = std::make_unique<std::array<Stored, kBatchRows>>();
+    std::int64_t values = 0;
+    const std::int64_t rows = static_cast<parquet::TypedColumnReader<Physical>&>(*reader_).ReadBatch(
+        kBatchRows, levels_.data(), nullptr, dense->data(), &values);
+    const Stored* next = dense->data();
+    const std::int16_t present = reader_->descr()->max_definition_level();
+    if (values == rows) {
+      std::fill_n(defined_.begin(), rows, 1);
+      std::transform(next, next + rows, out.begin(), [](Stored value) { return static_cast<T>(value); });
+      return rows;
+    }
+    if (present == 0 || std::count(levels_.begin(), levels_.begin() + rows, present) != values) return 0;
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const bool defined = levels_[row] == present;
+      defined_[row] = defined ? 1 : 0;
+      out[row] = defined ? static_cast<T>(*next++) : T{};
+    }
+    return rows;
+  }
+
+  std::shared_ptr<parquet::ColumnReader> reader_;
+  Buffer<std::uint8_t> defined_;
+  Buffer<std::int16_t> levels_;
+  Buffer<std::int64_t> integers_;
+  Buffer<double> reals_;
+  Buffer<std::string_view> texts_;
+  std::size_t next_ = 0;
+  std::size_t end_ = 0;
+};
+
+/// An open file, whose methods turn what libparquet throws into errors.
+class Reader {
+ public:
+  static Result<Reader> open(Store& store, std::string_view key) {
+    const std::optional<std::uint64_t> size = GL_TRY(store.size(key));
+    if (!size) return fail(Blame::data, "{} is missing", store.locate(key));
+    Reader reader{store.locate(key), std::make_shared<StoredFile>(store, key, *size)};
+    GL_TRY(reader.guarded([&] {
+      parquet::ReaderProperties properties;
+      properties.enable_buffered_stream();
+      properties.set_buffer_size(kReadBytes);
+      reader.parquet_ = parquet::ParquetFileReader::Open(reader.file_, properties);
+      reader.footer_ = reader.parquet_->metadata();
+      std::uint64_t rows = 0;
+      for (int group = 0; group < reader.groups(); ++group) rows += reader.rows_in(group);
+      if (rows != reader.rows() || reader.footer_->num_rows() < 0)
+        throw parquet::ParquetException("its row counts differ");
+    }));
+    return reader;
+  }
+
+  [[nodiscard]] std::uint64_t rows() const { return footer_->num_rows(); }
+  [[nodiscard]] int groups() const { return footer_->num_row_groups(); }
+  [[nodiscard]] std::uint64_t rows_in(int group) const { return footer_->RowGroup(group)->num_rows(); }
+
+  Result<> start(int group, std::span<const ColumnSpec> specs, std::span<Cursor> cursors) {
+    return guarded([&] {
+      const auto reader = parquet_->RowGroup(group);
+      for (std::size_t index = 0; index < specs.size(); ++index) {
+        const int place = footer_->schema()->ColumnIndex(specs[index].name);
+        if (place >= 0 && !can_serve(*footer_->schema()->Column(place), specs[index].type)) {
+          throw parquet::ParquetException("its column ", specs[index].name, " has another type");
+        }
+        cursors[index].start(place < 0 ? nullptr : reader->Column(place));
+      }
+    });
+  }
+
+  /// The number of rows, up to `most`, that every cursor can give.
+  Result<std::size_t> fill(std::span<Cursor> cursors, std::size_t most) {
+    GL_TRY(guarded([&] {
+      for (Cursor& cursor : cursors) most = std::min(most, cursor.fill());
+      if (most == 0) throw parquet::ParquetException("a column ends early");
+    }));
+    return most;
+  }
+
+ private:
+  Reader(std::string name, std::shared_ptr<StoredFile> file) : name_(std::move(name)), file_(std::move(file)) {}
+
+  template <class Step>
+  Result<> guarded(const Step& step) {
+    try {
+      step();
+      return {};
+    } catch (const std::exception& error) {
+      GL_TRY(file_->outcome());
+      return fail(Blame::data, "{} is damaged: {}", name_, printable(trim(error.what())));
+    }
+  }
+
+  std::string name_;
+  std::shared_ptr<StoredFile> file_;
+  std::unique_ptr<parquet::ParquetFileReader> parquet_;
+  std::shared_ptr<parquet::FileMetaData> footer_;
+};
+
+}  // namespace
+
+Result<> read_parquet(Store& store, std::string_view key, std::span<const ColumnSpec> columns,
+                      const std::function<Result<>(const ParquetBatch&)>& visit) {
+  Reader reader = GL_TRY(Reader::open(store, key));
+  std::vector<Cursor> cursors;
+  cursors.reserve(columns.size());
+  for (const ColumnSpec& column : columns) cursors.emplace_back(column.type);
+  std::vector<ColumnValues> values(columns.size());
+
+  for (int group = 0; group < reader.groups(); ++group) {
+    GL_TRY(reader.start(group, columns, cursors));
+    for (std::uint64_t left = reader.rows_in(group); left > 0;) {
+      const std::size_t rows = GL_TRY(reader.fill(cursors, std::min<std::uint64_t>(left, kBatchRows)));
+      for (std::size_t index = 0; index < cursors.size(); ++index) values[index] = cursors[index].take(rows);
+      GL_TRY(visit({rows, values}));
+      left -= rows;
+    }
+  }
+  return {};
+}
+
+Result<std::uint64_t> row_count(Store& store, std::string_view key) { return GL_TRY(Reader::open(store, key)).rows(); }
+
+}  // namespace gateline::lake

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/result.h"
+#include "lake/parquet_column.h"
+#include "lake/parquet_schema.h"
+#include "lake/store.h"
+
+namespace gateline::lake {
+
+/// Writes a Parquet file a batch at a time: give every column the batch's rows, then call end_batch().
+/// Different columns may be written from different threads at once. Dropped unclosed, it writes no footer.
+class ParquetWriter {
+ public:
+  ParquetWriter(Sink& sink, std::span<const ColumnSpec> specs);
+  ParquetWriter(ParquetWriter&& other) noexcept;
+  ~ParquetWriter();
+
+  ColumnWriter& column(std::size_t index) { return columns_[index]; }
+  /// Hands the row group to the sink once it has about a million rows or 64 MB. A failure shows in close().
+  void end_batch(std::size_t rows);
+  /// Ends the file and closes the sink. Returns the number of rows.
+  Result<std::uint64_t> close();
+
+ private:
+  class Container;
+
+  void end_row_group();
+
+  std::vector<ColumnWriter> columns_;
+  std::unique_ptr<Container> container_;
+  std::uint64_t rows_ = 0;
+  std::uint64_t group_rows_ = 0;
+};
+
+}  // namespace gateline::lake

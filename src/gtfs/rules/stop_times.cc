@@ -1,0 +1,181 @@
+#include "gtfs/rules/cells.h"
+#include "gtfs/rules/common.h"
+#include "gtfs/rules/streamed.h"
+
+namespace gateline::gtfs {
+namespace {
+
+using Call = Row<kStopTimes>;
+constexpr Name<kStopTimes, time_kind> kArrival = "arrival_time";
+constexpr Name<kStopTimes, time_kind> kDeparture = "departure_time";
+
+constexpr Rule kMissingEdge =
+    error("missing_trip_edge", Domain::temporal, Loss::trip, Reason::missing_field,
+          "csvRowNumber,stopSequence,tripId,specifiedField",
+          "The first or last stop of a trip lacks a time, so nobody can tell when the trip starts or ends.",
+          "Give both arrival_time and departure_time at each end of the trip.");
+
+void check_edges(const Trip& trip, Findings& out) {
+  for (const Call call : {trip.front(), trip.back()}) {
+    for (const auto field : {kArrival, kDeparture}) {
+      if (call.blank(field) && call.blank("start_pickup_drop_off_window") && call.blank("end_pickup_drop_off_window")) {
+        out.add<kMissingEdge>(call.at(field), call.line(), call.integer("stop_sequence"), trip.id, field.text());
+      }
+    }
+  }
+}
+
+constexpr Rule kLoneTime =
+    error("stop_time_with_only_arrival_or_departure_time", Domain::temporal, Loss::nothing, Reason::missing_field,
+          "csvRowNumber,tripId,stopSequence,specifiedField",
+          "A stop time has only one of arrival_time and departure_time. Its trip is set aside only if its times "
+          "also run backwards.",
+          "Give both times. They are the same if the vehicle does not wait.");
+constexpr Rule kBackwardTime =
+    error("stop_time_with_arrival_before_previous_departure_time", Domain::temporal, Loss::trip, Reason::bad_timestamp,
+          "csvRowNumber,prevCsvRowNumber,tripId,arrivalTime,departureTime",
+          "A trip arrives at a stop before it has left an earlier one.",
+          "Correct the times or the stop_sequence. After midnight, keep counting: 24:10:00, not 00:10:00.");
+
+bool runs_backwards(const Trip& trip) {
+  ServiceTime latest;
+  for (const Call call : trip) {
+    for (const auto field : {kArrival, kDeparture}) {
+      if (call.has(field) && std::exchange(latest, call.time(field)) > call.time(field)) return true;
+    }
+  }
+  return false;
+}
+
+/// Finds what is wrong with the times of a trip that runs backwards or has a lone time.
+[[gnu::cold]] void report_times(const Trip& trip, Findings& out) {
+  const bool ordered = all_filled(trip, "stop_sequence");
+  // The canonical rules do not notice a lone time that is out of order, so its own finding has to cost the trip.
+  const Cost lone_cost{Tier::p1, ordered && runs_backwards(trip) ? Loss::trip : Loss::nothing};
+  std::optional<Call> left;
+  for (const Call call : trip) {
+    const ServiceTime arrival = call.time(kArrival);
+    const ServiceTime departure = call.time(kDeparture);
+    for (const auto& [given, missing] : {std::pair{kArrival, kDeparture}, std::pair{kDeparture, kArrival}}) {
+      if (call.has(given) && call.blank(missing)) {
+        out.add<kLoneTime>(Where{call.at(missing)}.costing(lone_cost), call.line(), trip.id,
+                           call.integer("stop_sequence"), given.text());
+      }
+    }
+    if (ordered && left && call.has(kArrival) && arrival < left->time(kDeparture)) {
+      out.add<kBackwardTime>(call.at(kArrival), call.line(), left->line(), trip.id, arrival, left->time(kDeparture));
+    }
+    if (call.has(kDeparture) && departure < arrival) {
+      report_out_of_order(call, kArrival, kDeparture, std::nullopt, {Tier::p1, Loss::trip}, out);
+    }
+    if (call.has(kDeparture)) left = call;
+  }
+}
+
+void check_times(const Feed& /*feed*/, const Trip& trip, Findings& out) {
+  const Ints arrivals{trip, kArrival}, departures{trip, kDeparture};
+  std::int32_t latest = 0;
+  for (std::size_t at = 0; at < trip.size(); ++at) {
+    if (!arrivals.has(at) && !departures.has(at)) continue;
+    if (arrivals.has(at) != departures.has(at) || arrivals[at] < latest || departures[at] < arrivals[at]) {
+      return report_times(trip, out);
+    }
+    latest = departures[at];
+  }
+}
+
+constexpr Rule kTimepointWithoutTimes =
+    error("stop_time_timepoint_without_times", Domain::temporal, Loss::nothing, Reason::missing_field,
+          "csvRowNumber,tripId,stopSequence,specifiedField", "A stop is marked as a timepoint, but a time is blank.",
+          "Give arrival_time and departure_time, or set timepoint to 0.");
+constexpr Rule kMissingTimepoint =
+    warning("missing_timepoint_value", Domain::temporal, "csvRowNumber,tripId,stopSequence",
+            "A stop has times but a blank timepoint, so it is unclear whether they are exact.",
+            "Set timepoint to 1 for exact times and to 0 for estimates.");
+
+bool may_lack_timepoints(const RowRange<kStopTimes>& calls) {
+  return calls.has_column("timepoint") &&
+         !(all_filled(calls, "timepoint") && all_filled(calls, kArrival) && all_filled(calls, kDeparture));
+}
+
+void check_timepoints(const Feed& /*feed*/, const Trip& trip, Findings& out) {
+  const Ints timepoints{trip, "timepoint"}, sequences{trip, "stop_sequence"};
+  for (std::size_t at = 0; at < trip.size(); ++at) {
+    const Call call = trip[at];
+    if (timepoints.blank(at) && (call.has(kArrival) || call.has(kDeparture))) {
+      out.add<kMissingTimepoint>(call.at("timepoint"), call.line(), trip.id, sequences[at]);
+    }
+    if (timepoints[at] != 1) continue;
+    for (const auto field : {kArrival, kDeparture}) {
+      if (call.blank(field)) {
+        out.add<kTimepointWithoutTimes>(call.at(field), call.line(), trip.id, sequences[at], field.text());
+      }
+    }
+  }
+}
+
+constexpr Rule kUnsorted =
+    info("unsorted_stop_times", Domain::format, "tripId,startCsvRowNumber,endCsvRowNumber",
+         "The rows of a trip are not together and in order of stop_sequence. That is allowed, but slower to read.",
+         "Sort stop_times.txt by trip_id and then by stop_sequence.");
+
+void check_file_order(const Trip& trip, Findings& out) {
+  const Ints sequences{trip, "stop_sequence"};
+  const std::uint32_t first_line = trip.front().line();
+  std::size_t at = 1;
+  while (at < trip.size() && trip[at].line() == first_line + at && sequences[at] != sequences[at - 1]) ++at;
+  if (at == trip.size()) return;
+  const auto [first, last] = std::ranges::minmax(trip, {}, &Call::line);
+  out.add<kUnsorted>(first.at(), trip.id, first.line(), last.line());
+}
+
+constexpr Rule kSameTime = info("too_many_consecutive_stop_times_with_same_time", Domain::temporal,
+                                "tripId,entityCount,time", "A trip serves many stops in a row at the very same time.",
+                                "Give times to the second, or leave them blank between timepoints.")
+                               .newer()
+                               .tunable(5, "stop times");
+
+void check_same_times(const Trip& trip, double most, Findings& out) {
+  const Ints arrivals{trip, kArrival}, departures{trip, kDeparture};
+  // A run goes from one timed stop to another, and counts those without times between them.
+  std::size_t first = 0;
+  std::size_t count = 0;
+  std::int32_t time = -1;
+  const auto report = [&] {
+    if (static_cast<double>(count) > most)
+      out.add<kSameTime>(trip[first].at(kDeparture), trip.id, count, ServiceTime{time});
+  };
+  for (std::size_t at = 0; at < trip.size(); ++at) {
+    if (!arrivals.has(at) || !departures.has(at)) continue;
+    if (arrivals[at] != time || departures[at] != time) {
+      report();
+      first = at;
+      time = departures[at];
+    }
+    count = at - first + 1;
+  }
+  report();
+}
+
+void start_same_times(Context& context) {
+  const double most = context.settings.policy.threshold(kSameTime);
+  context.trips.emplace_back([most](std::span<const Trip> trips, Findings& out) {
+    for_each_ordered(trips, [&](const Trip& trip) { check_same_times(trip, most, out); });
+  });
+}
+
+}  // namespace
+
+Checks stop_time_checks() {
+  return {
+      {{&kMissingEdge}, {&kStopTimes}, on_each_ordered_trip<check_edges>},
+      {{&kLoneTime, &kBackwardTime, &kRangeOutOfOrder}, {&kStopTimes}, on_each_trip<check_times>},
+      {{&kTimepointWithoutTimes, &kMissingTimepoint},
+       {&kStopTimes},
+       on_each_trip_if<may_lack_timepoints, check_timepoints>},
+      {{&kUnsorted}, {&kStopTimes}, on_each_ordered_trip<check_file_order>},
+      {{&kSameTime}, {&kStopTimes}, start_same_times},
+  };
+}
+
+}  // namespace gateline::gtfs

@@ -6,11 +6,15 @@
 
 #include "base/time.h"
 #include "quality/notice.h"
+#include "report/json.h"
 
-/// Findings as JSON objects, one a line.
+/// Single findings as JSON.
 namespace gateline::report {
 
-/// `--format ndjson`: every finding that was kept in full.
+/// A sample as report.json has it.
+Json sample_json(const Rule& rule, const Sample& sample);
+
+/// `--format ndjson`: a line for every finding that was kept in full.
 std::string findings_ndjson(std::span<const Notice> notices);
 
 /// `--log`: at most 1,000 lines a rule and, if it has more findings than that, one with their number.

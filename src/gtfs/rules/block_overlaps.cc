@@ -36,7 +36,7 @@ class BlockOverlaps {
     ends_.resize(trips_.size());
     timed_.resize(trips_.size());
     context.trips.emplace_back([this](std::span<const Trip> trips, Findings& /*out*/) {
-      for_each_ordered(trips, [this](const Trip& trip) { note(trip); });
+      for (const Trip& trip : trips) note(trip);
     });
     context.after.emplace_back([this](Findings& out) {
       const KeyIndex& blocks = trips_.index("block_id");

@@ -57,23 +57,6 @@ bool all_filled(const RowRange<T>& rows, std::type_identity_t<Name<T>> name) {
   return !any_cell(rows, name, CellState::blank) && !any_cell(rows, name, CellState::broken);
 }
 
-/// Visits the trips whose order is known. One with an unreadable stop_sequence has been reported, and what its
-/// order seems to show would be an artefact.
-template <class Visit>
-void for_each_ordered(std::span<const Trip> trips, const Visit& visit) {
-  const bool all_ordered = trips.empty() || all_filled(batch_of(trips.front()), "stop_sequence");
-  for (const Trip& trip : trips) {
-    if (all_ordered || all_filled(trip, "stop_sequence")) visit(trip);
-  }
-}
-
-template <void (*Run)(const Trip&, Findings&)>
-void on_each_ordered_trip(Context& context) {
-  context.trips.emplace_back([](std::span<const Trip> trips, Findings& out) {
-    for_each_ordered(trips, [&](const Trip& trip) { Run(trip, out); });
-  });
-}
-
 /// For a check that most batches give no occasion for, as when they lack its columns.
 template <bool (*Applies)(const RowRange<kStopTimes>&), void (*Run)(const Feed&, const Trip&, Findings&)>
 void on_each_trip_if(Context& context) {

@@ -90,10 +90,10 @@ void check_distances(const Group<T>& rows, Ints sequences, const Counts& counts,
       out.add<kBackwardAcrossGap>(rows[at].at("shape_dist_traveled"), T.file, rows[at].line(), distances[at],
                                   rows[*last].line(), distances[*last]);
     }
-    // A row that repeats a sequence number is never published, whether it is a duplicate or a conflict.
-    const bool repeats = last && sequences[at] == sequences[*last];
+    // A row that lacks or repeats a sequence number is never published.
+    const bool doomed = !sequences.has(at) || (last && sequences.has(*last) && sequences[at] == sequences[*last]);
     last = at;
-    if (repeats) continue;
+    if (doomed) continue;
     if (raised != nullptr && raised->cost.loss == Loss::cell) {
       cause = raised;
     } else {
@@ -106,7 +106,7 @@ void check_distances(const Group<T>& rows, Ints sequences, const Counts& counts,
   }
 }
 
-void check_trip(const Trip& trip, Findings& out) {
+void check_trip(const Feed& /*feed*/, const Trip& trip, Findings& out) {
   // A Flex zone is no point on the shape.
   const auto is_stop = [stops = Ints{trip, "stop_id"}](std::size_t at) { return !stops.blank(at); };
   const auto report = [&](Row<kStopTimes> from, Row<kStopTimes> to) {
@@ -137,17 +137,16 @@ const Rule* report_step(const Shape& shape, Row<kShapes> from, Row<kShapes> to, 
 }
 
 void check_shape(const Feed& /*feed*/, const Shape& shape, Findings& out) {
-  const Ints sequences{shape, "shape_pt_sequence"};
-  const auto in_order = [&](std::size_t at) { return sequences.has(at); };
   const auto report = [&](Row<kShapes> from, Row<kShapes> to) { return report_step(shape, from, to, out); };
-  check_distances(shape, sequences, in_order, report, std::less_equal{}, out);
+  check_distances(
+      shape, {shape, "shape_pt_sequence"}, [](std::size_t /*at*/) { return true; }, report, std::less_equal{}, out);
 }
 
 }  // namespace
 
 Checks distance_traveled_checks() {
   return {
-      {{&kStalledTrip, &kBackwardAcrossGap}, {&kStopTimes}, on_each_ordered_trip<check_trip>},
+      {{&kStalledTrip, &kBackwardAcrossGap}, {&kStopTimes}, on_each_trip<check_trip>},
       {{&kBackwardShape, &kStalledShape, &kBarelyStalledShape, &kRepeatedPoint, &kBackwardAcrossGap},
        {&kShapes},
        on_each_shape<check_shape>},

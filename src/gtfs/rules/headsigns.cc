@@ -48,8 +48,8 @@ class Headsigns {
     std::size_t end = end_;
     std::string_view headsign;
     std::uint64_t key = 0;
-    for_each_ordered(trips, [&](const Trip& trip) {
-      if (trip.size() < 2) return;
+    for (const Trip& trip : trips) {
+      if (trip.size() < 2) continue;
       for (std::int32_t row = trip.trip; row != kNone && std::cmp_less(row, end); row = ids.next(row)) {
         const std::string_view text = trips_[row].text("trip_headsign");
         if (text.empty()) continue;
@@ -58,7 +58,7 @@ class Headsigns {
         headsign = text;
         find_hits(trip, row, key, hits);
       }
-    });
+    }
     const std::scoped_lock lock{mutex_};
     end_ = std::min<std::size_t>(end_, end);
     hits_.append_range(hits | std::views::as_rvalue);

@@ -80,11 +80,10 @@ class Matcher {
   };
 
   bool load(const Shape& shape) {
-    const Ints sequences{shape, "shape_pt_sequence"};
     const Reals lats{shape, "shape_pt_lat"}, lons{shape, "shape_pt_lon"}, distances{shape, "shape_dist_traveled"};
     index_.clear();
     for (std::size_t at = 0; at < shape.size(); ++at) {
-      if (sequences.has(at) && lats.has(at) && lons.has(at)) index_.add(Point::of({lats[at], lons[at]}), distances[at]);
+      if (lats.has(at) && lons.has(at)) index_.add(Point::of({lats[at], lons[at]}), distances[at]);
     }
     if (index_.empty()) return false;
     index_.finish();

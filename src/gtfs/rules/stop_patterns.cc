@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "gtfs/rules/cells.h"
-
 namespace gateline::gtfs {
 namespace {
 
@@ -55,13 +53,13 @@ void StopPatterns::note(std::span<const Trip> trips) {
   const KeyIndex& shapes = trips_.index("shape_id");
   std::vector<Sighting> sightings;
   sightings.reserve(trips.size());
-  for_each_ordered(trips, [&](const Trip& trip) {
+  for (const Trip& trip : trips) {
     if (!trip.has_column("stop_id")) return;
     const std::uint64_t hash = hash_values(trip.reals("shape_dist_traveled"), hash_stops(trip));
     for (std::int32_t row = trip.trip; row != kNone; row = ids.next(row)) {
       if (shapes.first(row) != kNone) sightings.emplace_back(&trip, hash, row, shapes.first(row));
     }
-  });
+  }
   const std::scoped_lock lock{mutex_};
   for (const auto& [trip, hash, row, shape] : sightings) note(*trip, hash, row, shape);
 }

@@ -26,7 +26,7 @@ struct StopPattern {
   [[nodiscard]] double distance(std::size_t at) const { return distances.empty() ? 0 : distances[at]; }
 };
 
-/// What the shape checks need of stop_times.txt, which has passed by the time that they run.
+/// What the shape checks need of stop_times.txt. Read it only once that file has passed.
 class StopPatterns {
  public:
   /// A pattern on one shape, with the first row of trips.txt that has both.
@@ -41,11 +41,9 @@ class StopPatterns {
 
   explicit StopPatterns(Context& context);
 
-  /// These are for the shapes phase and after.
-
   /// In the order of trips.txt.
   [[nodiscard]] std::vector<const Use*> on(const Shape& shape) const;
-  /// Null if that row of trips.txt has no shape, no stop times or no known order.
+  /// Null if that row of trips.txt has no shape or no stop times.
   [[nodiscard]] const StopPattern* of(std::int32_t trip) const {
     return use_of_trip_[trip] == kNone ? nullptr : uses_[use_of_trip_[trip]].pattern;
   }

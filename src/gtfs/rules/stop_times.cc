@@ -15,7 +15,7 @@ constexpr Rule kMissingEdge =
           "The first or last stop of a trip lacks a time, so nobody can tell when the trip starts or ends.",
           "Give both arrival_time and departure_time at each end of the trip.");
 
-void check_edges(const Trip& trip, Findings& out) {
+void check_edges(const Feed& /*feed*/, const Trip& trip, Findings& out) {
   for (const Call call : {trip.front(), trip.back()}) {
     for (const auto field : {kArrival, kDeparture}) {
       if (call.blank(field) && call.blank("start_pickup_drop_off_window") && call.blank("end_pickup_drop_off_window")) {
@@ -49,9 +49,8 @@ bool runs_backwards(const Trip& trip) {
 
 /// Finds what is wrong with the times of a trip that runs backwards or has a lone time.
 [[gnu::cold]] void report_times(const Trip& trip, Findings& out) {
-  const bool ordered = all_filled(trip, "stop_sequence");
   // The canonical rules do not notice a lone time that is out of order, so its own finding has to cost the trip.
-  const Cost lone_cost{Tier::p1, ordered && runs_backwards(trip) ? Loss::trip : Loss::nothing};
+  const Cost lone_cost{Tier::p1, runs_backwards(trip) ? Loss::trip : Loss::nothing};
   std::optional<Call> left;
   for (const Call call : trip) {
     const ServiceTime arrival = call.time(kArrival);
@@ -62,7 +61,7 @@ bool runs_backwards(const Trip& trip) {
                            call.integer("stop_sequence"), given.text());
       }
     }
-    if (ordered && left && call.has(kArrival) && arrival < left->time(kDeparture)) {
+    if (left && call.has(kArrival) && arrival < left->time(kDeparture)) {
       out.add<kBackwardTime>(call.at(kArrival), call.line(), left->line(), trip.id, arrival, left->time(kDeparture));
     }
     if (call.has(kDeparture) && departure < arrival) {
@@ -119,11 +118,14 @@ constexpr Rule kUnsorted =
          "The rows of a trip are not together and in order of stop_sequence. That is allowed, but slower to read.",
          "Sort stop_times.txt by trip_id and then by stop_sequence.");
 
-void check_file_order(const Trip& trip, Findings& out) {
+void check_file_order(const Feed& /*feed*/, const Trip& trip, Findings& out) {
   const Ints sequences{trip, "stop_sequence"};
   const std::uint32_t first_line = trip.front().line();
+  const auto repeats = [&](std::size_t at) {
+    return sequences[at] == sequences[at - 1] && sequences.has(at) && sequences.has(at - 1);
+  };
   std::size_t at = 1;
-  while (at < trip.size() && trip[at].line() == first_line + at && sequences[at] != sequences[at - 1]) ++at;
+  while (at < trip.size() && trip[at].line() == first_line + at && !repeats(at)) ++at;
   if (at == trip.size()) return;
   const auto [first, last] = std::ranges::minmax(trip, {}, &Call::line);
   out.add<kUnsorted>(first.at(), trip.id, first.line(), last.line());
@@ -160,7 +162,7 @@ void check_same_times(const Trip& trip, double most, Findings& out) {
 void start_same_times(Context& context) {
   const double most = context.settings.policy.threshold(kSameTime);
   context.trips.emplace_back([most](std::span<const Trip> trips, Findings& out) {
-    for_each_ordered(trips, [&](const Trip& trip) { check_same_times(trip, most, out); });
+    for (const Trip& trip : trips) check_same_times(trip, most, out);
   });
 }
 
@@ -168,12 +170,12 @@ void start_same_times(Context& context) {
 
 Checks stop_time_checks() {
   return {
-      {{&kMissingEdge}, {&kStopTimes}, on_each_ordered_trip<check_edges>},
+      {{&kMissingEdge}, {&kStopTimes}, on_each_trip<check_edges>},
       {{&kLoneTime, &kBackwardTime, &kRangeOutOfOrder}, {&kStopTimes}, on_each_trip<check_times>},
       {{&kTimepointWithoutTimes, &kMissingTimepoint},
        {&kStopTimes},
        on_each_trip_if<may_lack_timepoints, check_timepoints>},
-      {{&kUnsorted}, {&kStopTimes}, on_each_ordered_trip<check_file_order>},
+      {{&kUnsorted}, {&kStopTimes}, on_each_trip<check_file_order>},
       {{&kSameTime}, {&kStopTimes}, start_same_times},
   };
 }

@@ -195,15 +195,15 @@ class Ride {
 void check_speeds(const Feed& feed, const StopPlaces& places, std::span<const Trip> trips, Findings& out) {
   const double least = out.threshold(kFastStretch) * 1000;
   Course course{places};
-  for_each_ordered(trips, [&](const Trip& trip) {
-    if (trip.trip == kNone || !trip.has_column("stop_id")) return;
+  for (const Trip& trip : trips) {
+    if (trip.trip == kNone || !trip.has_column("stop_id")) continue;
     const std::optional route = feed.rows<kRoutes>().get(feed.rows<kTrips>()[trip.trip].parent("route_id"));
-    if (!route || !route->has("route_type")) return;
+    if (!route || !route->has("route_type")) continue;
     course.follow(trip.ints("stop_id"));
     const Ride ride{feed, trip, course, top_speed_kph(route->integer("route_type")), out};
     ride.check_hops();
     ride.check_stretches(least);
-  });
+  }
 }
 
 void start_speeds(Context& context) {

@@ -80,13 +80,12 @@ class TripTransfers {
     if (row == kNone) return;
     visits.reset(trip, stops_);
     const bool unreadable = any_cell(trip, "stop_id", CellState::broken);
-    const bool ordered = all_filled(trip, "stop_sequence");
+
     const std::int32_t terminus = (side.leaves_trip ? trip.back() : trip.front()).parent("stop_id");
     for (; row != kNone; row = side.by_trip->next(row)) {
       if (const std::optional stop = stops_.get(transfers_[row].parent(side.stop))) {
-        side.verdicts[row] = {
-            .served = unreadable || visits.serves(*stop),
-            .mid_trip = ordered && !unreadable && stop->index() != terminus && visits.calls_at(*stop)};
+        side.verdicts[row] = {.served = unreadable || visits.serves(*stop),
+                              .mid_trip = !unreadable && stop->index() != terminus && visits.calls_at(*stop)};
       }
     }
   }

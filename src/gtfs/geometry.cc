@@ -23,6 +23,9 @@ std::expected<Geometry::Area, std::string> Geometry::read(std::string_view geojs
   }
   Area area{parsed, [context = context_](GEOSGeometry* owned) { GEOSGeom_destroy_r(context, owned); }};
 
+  if (GEOSGeom_getDimensions_r(context_, parsed) != 2 || GEOSisEmpty_r(context_, parsed) != 0) {
+    return std::unexpected{"It encloses no area"};
+  }
   char* reason = nullptr;
   if (GEOSisValidDetail_r(context_, parsed, 0, &reason, nullptr) == 1) return area;
   std::string message = reason != nullptr ? reason : last_error_;

@@ -20,7 +20,7 @@ class Geometry {
   Geometry& operator=(const Geometry&) = delete;
   ~Geometry();
 
-  /// Reads a GeoJSON geometry, or says why it is not a valid one.
+  /// Reads a GeoJSON geometry, or says why it is not a valid area.
   std::expected<Area, std::string> read(std::string_view geojson);
   /// Whether they share some area while neither covers the other.
   bool overlap(const Area& one, const Area& other);

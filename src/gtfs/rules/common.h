@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <type_traits>
 
@@ -26,10 +27,37 @@ int choice(Row<T> row, std::type_identity_t<Name<T, integer_kind>> name) {
 
 inline int location_type(Row<kStops> stop) { return choice(stop, "location_type"); }
 
+/// The canonical validator's name for a location type.
+inline std::string_view location_type_name(int type) {
+  constexpr std::array<std::string_view, 5> kNames{"STOP", "STATION", "ENTRANCE", "GENERIC_NODE", "BOARDING_AREA"};
+  return type >= 0 ? kNames[type] : "UNRECOGNIZED";
+}
+
+/// Of two fields that go together, the one that is blank while the other is filled.
+template <const Table& T>
+std::optional<Name<T>> missing_half(Row<T> row, std::type_identity_t<Name<T>> one, decltype(one) other) {
+  if (row.has(one) && row.blank(other)) return other;
+  if (row.has(other) && row.blank(one)) return one;
+  return std::nullopt;
+}
+
 /// The stop's own coordinates, if it has both.
 inline std::optional<LatLon> place_of(Row<kStops> stop) {
   if (!stop.has("stop_lat") || !stop.has("stop_lon")) return std::nullopt;
   return LatLon{stop.real("stop_lat"), stop.real("stop_lon")};
+}
+
+/// The same, unless they are near the origin or a pole.
+inline std::optional<LatLon> credible_place_of(Row<kStops> stop) {
+  const auto place = place_of(stop);
+  return place && !place->near_origin() && !place->near_pole() ? place : std::nullopt;
+}
+
+/// A cell of a stop, with the stop's place for the map.
+inline Where on_map(Row<kStops> stop, Name<kStops> name) {
+  Where where{stop.at(name)};
+  where.place = place_of(stop);
+  return where;
 }
 
 inline constexpr Rule kRangeOutOfOrder =
@@ -69,19 +97,6 @@ void report_out_of_order(Row<T> row, Name<T, Fits> start, Name<T, Fits> end, Ent
   Where where = Where{row.at(end)}.costing(cost);
   if (cost.loss == Loss::cell) where.second_slot = start.slot;
   out.add<kRangeOutOfOrder>(where, T.file, row.line(), id, start.text(), value(start), end.text(), value(end));
-}
-
-/// For a period of the day, which must have a length. Returns whether it has both ends and is sound.
-template <const Table& T>
-bool check_period(Row<T> row, Findings& out) {
-  if (!row.has("start_time") || !row.has("end_time")) return false;
-  const ServiceTime start = row.time("start_time"), end = row.time("end_time");
-  if (start > end) {
-    report_out_of_order<T, time_kind>(row, "start_time", "end_time", std::nullopt, kRangeOutOfOrder.cost, out);
-  } else if (start == end) {
-    out.add<kRangeEqual>(row.at("end_time"), T.file, row.line(), std::nullopt, "start_time", "end_time", end);
-  }
-  return start < end;
 }
 
 /// Reports a point near the origin or a pole, given that both cells are filled. With Loss::cell both go.

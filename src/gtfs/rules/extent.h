@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -50,7 +51,7 @@ class Extent {
   /// Distances from the centre, in metres.
   double core_ = 0;
   double suspect_ = std::numeric_limits<double>::infinity();
-  double reach_ = 0;
+  double reach_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace gateline::gtfs

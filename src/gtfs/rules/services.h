@@ -10,6 +10,9 @@
 
 namespace gateline::gtfs {
 
+inline constexpr std::array<Name<kCalendar, integer_kind>, 7> kWeekdays{"monday", "tuesday",  "wednesday", "thursday",
+                                                                        "friday", "saturday", "sunday"};
+
 /// Dates from `first` to `last` that follow one weekly pattern. Both ends are active.
 struct DateRun {
   Date first, last;

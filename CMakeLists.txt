@@ -23,10 +23,6 @@ cmake_path(REPLACE_FILENAME ENVIRONMENT_INCLUDE lib OUTPUT_VARIABLE CMAKE_BUILD_
 # Each folder of src/ is a library that may use only the folders named before it.
 function(module name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cc)
-  if(NOT sources)
-    add_library(${name} INTERFACE)
-    return()
-  endif()
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
@@ -51,7 +47,9 @@ module(pipeline report lake)
 module(ops pipeline)
 
 file(GLOB commands CONFIGURE_DEPENDS src/cli/*.cc)
-if(commands)
-  add_executable(gateline ${commands})
-  target_link_libraries(gateline PRIVATE ops)
-endif()
+add_executable(gateline ${commands})
+target_link_libraries(gateline PRIVATE ops)
+
+# No row passes through these, and optimising their JSON and templates would double the build's time.
+target_compile_options(report PRIVATE -O1)
+target_compile_options(gateline PRIVATE -O1)

@@ -3,9 +3,10 @@
 #include <openssl/evp.h>
 
 #include <array>
-#include <format>
 
+#include "base/buffer.h"
 #include "base/result.h"
+#include "base/text.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -28,7 +29,7 @@ void Fingerprint::add(std::string_view bytes) {
 
 std::string Fingerprint::hex() const {
   const auto digest = XXH3_128bits_digest(static_cast<XXH3_state_t*>(state_.get()));
-  return std::format("{:016x}{:016x}", digest.high64, digest.low64);
+  return formatted("{:016x}{:016x}", digest.high64, digest.low64);
 }
 
 Sha256::Sha256() : state_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
@@ -40,9 +41,7 @@ void Sha256::add(std::string_view bytes) { GL_ASSERT(EVP_DigestUpdate(state_.get
 std::string Sha256::hex() {
   std::array<unsigned char, 32> digest{};
   GL_ASSERT(EVP_DigestFinal_ex(state_.get(), digest.data(), nullptr) == 1);
-  std::string text;
-  for (const auto byte : digest) text += std::format("{:02x}", byte);
-  return text;
+  return to_hex(bytes_of(digest));
 }
 
 }  // namespace gateline

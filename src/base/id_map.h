@@ -92,6 +92,17 @@ inline std::uint64_t tag_of(std::string_view text) {
   return bytes | std::uint64_t{size} << 56;
 }
 
+/// Equality without a call, for the short texts that are compared by the million.
+inline bool same_id(std::string_view a, std::string_view b) {
+  if (a.size() != b.size()) return false;
+  if (a.size() <= kExactTagBytes) return tag_of(a) == tag_of(b);
+  const auto differs = [&](std::size_t at) { return load<std::uint64_t>(&a[at]) != load<std::uint64_t>(&b[at]); };
+  for (std::size_t at = 0; at + 8 < a.size(); at += 8) {
+    if (differs(at)) return false;
+  }
+  return !differs(a.size() - 8);
+}
+
 /// Maps texts to indexes without holding the texts: `text_of(index)` gives them back.
 class IdMap {
  public:
@@ -115,7 +126,8 @@ class IdMap {
  private:
   template <class TextOf>
   static auto matcher(std::string_view text, const TextOf& text_of) {
-    return [text, &text_of](std::int32_t index) { return text.size() <= kExactTagBytes || text_of(index) == text; };
+    return
+        [text, &text_of](std::int32_t index) { return text.size() <= kExactTagBytes || same_id(text_of(index), text); };
   }
 
   TagMap tags_;

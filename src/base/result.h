@@ -2,11 +2,12 @@
 
 #include <cstdint>
 #include <expected>
-#include <format>
 #include <source_location>
 #include <string>
 #include <string_view>
 #include <utility>
+
+#include "base/format.h"
 
 namespace gateline {
 
@@ -16,6 +17,8 @@ enum class Blame : std::uint8_t { data = 1, usage = 2, outside = 3 };
 struct Error {
   Blame blame;
   std::string message;
+  /// The input is not damaged, but past one of the stated limits.
+  bool past_limit = false;
 };
 
 /// The outcome of an operation that can fail. Bad data inside a readable input is a finding instead.
@@ -27,7 +30,12 @@ class [[nodiscard]] Result : public std::expected<T, Error> {
 
 template <class... Args>
 std::unexpected<Error> fail(Blame blame, std::format_string<Args...> text, Args&&... args) {
-  return std::unexpected(Error{blame, std::format(text, std::forward<Args>(args)...)});
+  return std::unexpected(Error{blame, formatted(text, std::forward<Args>(args)...)});
+}
+
+template <class... Args>
+std::unexpected<Error> refuse(std::format_string<Args...> text, Args&&... args) {
+  return std::unexpected(Error{Blame::data, formatted(text, std::forward<Args>(args)...), true});
 }
 
 /// The failure of a system call, from errno: "cannot `action` `path`: reason".

@@ -5,9 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <limits>
 #include <numeric>
+
+#include "base/format.h"
 
 namespace gateline {
 namespace {
@@ -22,7 +23,7 @@ std::string escape(std::string_view bytes, bool controls, std::size_t width) {
     if (character >= 0 && (!controls || u_charType(character) != U_CONTROL_CHAR)) {
       text += taken;
     } else {
-      for (const char byte : taken) text += std::format("\\x{:02X}", static_cast<unsigned char>(byte));
+      for (const char byte : taken) text += formatted("\\x{:02X}", static_cast<unsigned char>(byte));
     }
   }
   return text;
@@ -74,6 +75,12 @@ std::string to_utf8(std::string_view bytes) {
 
 std::string printable(std::string_view bytes, std::size_t width) { return escape(bytes, true, width); }
 
+std::string to_hex(std::string_view bytes) {
+  std::string text;
+  for (const char byte : bytes) text += {"0123456789abcdef"[byte >> 4 & 15], "0123456789abcdef"[byte & 15]};
+  return text;
+}
+
 std::string ascii_lower(std::string_view text) {
   std::string lower{text};
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c;
@@ -115,7 +122,7 @@ std::string grouped(std::uint64_t number) {
 }
 
 std::string counted(std::uint64_t number, std::string_view noun) {
-  return std::format("{} {}{}", grouped(number), noun, number == 1 ? "" : "s");
+  return formatted("{} {}{}", grouped(number), noun, number == 1 ? "" : "s");
 }
 
 std::string did_you_mean(std::string_view word, std::span<const std::string_view> candidates) {
@@ -128,7 +135,7 @@ std::string did_you_mean(std::string_view word, std::span<const std::string_view
       best = candidate;
     }
   }
-  return best.empty() ? "" : std::format(" Did you mean {}?", best);
+  return best.empty() ? "" : formatted(" Did you mean {}?", best);
 }
 
 }  // namespace gateline

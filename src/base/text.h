@@ -26,6 +26,7 @@ std::string printable(std::string_view bytes, std::size_t width = 400);
 /// Takes the first character off a text. Returns a negative number for bytes that are not UTF-8.
 std::int32_t next_character(std::string_view& text);
 
+std::string to_hex(std::string_view bytes);
 std::string ascii_lower(std::string_view text);
 /// Equal for texts that differ only in letter case, in any script.
 std::string fold_case(std::string_view text);

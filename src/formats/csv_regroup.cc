@@ -69,7 +69,7 @@ Result<> Regrouper::add(std::string_view block, std::span<const Stray> strays) {
 Result<> Regrouper::read(std::size_t part, const Dialect& dialect, std::size_t key_column, Rows& rows) const {
   const Part& stored = parts_[part];
   if (stored.bytes > limits::kHeldBytes) {
-    return fail(Blame::data, "the rows of one ID are larger than the limit of {} bytes", grouped(limits::kHeldBytes));
+    return refuse("the rows of one ID are larger than the limit of {} bytes", grouped(limits::kHeldBytes));
   }
   rows.clear();
   Buffer<char>& text = rows.text;

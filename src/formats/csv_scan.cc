@@ -31,7 +31,7 @@ class Scanner {
       if (!take_uniform_lines(first, found.newlines)) GL_TRY(take_lines(first, found.newlines));
       if (found.stop < window) GL_TRY(take_carefully(record_end()));
       if (rows_.size() + rows_.empty_lines.size() > limits::kHeldRows) {
-        return fail(Blame::data, "more than {} rows would have to be held at once", grouped(limits::kHeldRows));
+        return refuse("more than {} rows would have to be held at once", grouped(limits::kHeldRows));
       }
     }
     for (std::size_t row = 0; row < extents_.size(); ++row) rows_.records[row].line = extents_[row].line;
@@ -121,7 +121,7 @@ class Scanner {
       record.irregularity = rows_.irregularities.size();
     }
     rows_.add(record, texts_);
-    if (rows_.text.size() > 3 * limits::kHeldBytes) return fail(Blame::data, "it has too many malformed rows to hold");
+    if (rows_.text.size() > 3 * limits::kHeldBytes) return refuse("it has too many malformed rows to hold");
     return {};
   }
 
@@ -145,7 +145,7 @@ Result<> scan(Rows& rows, const Dialect& dialect, std::span<const Extent> extent
 }
 
 std::unexpected<Error> row_too_long(std::uint32_t line) {
-  return fail(Blame::data, "line {} is longer than the limit of {} bytes", line, grouped(limits::kRowBytes));
+  return refuse("line {} is longer than the limit of {} bytes", line, grouped(limits::kRowBytes));
 }
 
 }  // namespace gateline::csv

@@ -39,8 +39,8 @@ class Surveyor {
     offset_ += at;
     if (text.size() - at > limits::kRowBytes + kContinuationBytes) return row_too_long(line_);
     if (offset_ - block_begin_ > limits::kHeldBytes) {
-      return fail(Blame::data, "the rows of '{}' are larger than the limit of {} bytes", printable(key_, 60),
-                  grouped(limits::kHeldBytes));
+      return refuse("the rows of '{}' are larger than the limit of {} bytes", printable(key_, 60),
+                    grouped(limits::kHeldBytes));
     }
     survey_.too_many_lines = line_ - 1 > limits::kLines;
     return at;
@@ -56,7 +56,7 @@ class Surveyor {
 
  private:
   [[nodiscard]] bool continues_run(std::string_view record) const {
-    return !prefix_.empty() && record.starts_with(prefix_);
+    return !prefix_.empty() && same_id(record.substr(0, prefix_.size()), prefix_);
   }
 
   void begin_record(std::string_view record, std::uint64_t offset, std::uint32_t line) {

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "base/file.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "formats/inflate.h"
 
@@ -86,7 +87,7 @@ std::string method_name(int method) {
                                                                     {ZIP_CM_XZ, "XZ"},
                                                                     {ZIP_CM_PPMD, "PPMd"}}};
   const auto* known = std::ranges::find(kNames, method, &decltype(kNames)::value_type::first);
-  return std::format("{} (method {})", known == kNames.end() ? "an unknown compression" : known->second, method);
+  return formatted("{} (method {})", known == kNames.end() ? "an unknown compression" : known->second, method);
 }
 
 class Zip final : public Archive {

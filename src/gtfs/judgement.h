@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gtfs/overview.h"
+#include "gtfs/schema.h"
 #include "quality/notice.h"
 #include "quality/tally.h"
 
@@ -39,6 +40,7 @@ struct Judgement {
     const auto found = std::ranges::find(tables, &table, &TableTally::table);
     return found == tables.end() ? Tally{} : found->tally;
   }
+  [[nodiscard]] bool has_trips() const { return tally(kTrips).valid > 0 && tally(kStopTimes).valid > 0; }
   [[nodiscard]] Tally sum() const {
     Tally all;
     for (const TableTally& counted : tables) all += counted.tally;

@@ -1,11 +1,11 @@
 #include "gtfs/locations.h"
 
 #include <algorithm>
-#include <format>
 #include <functional>
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/format.h"
 #include "base/limits.h"
 #include "gtfs/geometry.h"
 #include "gtfs/json_outline.h"
@@ -74,7 +74,7 @@ class Reader {
   /// Returns whether the file as a whole could be understood.
   bool read() {
     const std::optional<JsonOutline> parts = outline(json_);
-    if (!parts) note<kMalformed>({}, kLocations.file, std::format("It nests more than {} deep.", limits::kJsonDepth));
+    if (!parts) note<kMalformed>({}, kLocations.file, formatted("It nests more than {} deep.", limits::kJsonDepth));
     const bool understood = parts && check_root(*parts);
     if (understood) {
       for (const std::string_view feature : parts->features) read_feature(feature);
@@ -176,7 +176,7 @@ class Reader {
 
   void note_missing(std::string_view path, Spot spot) {
     note<kMissingMember>(spot, batch_.size(), id_.empty() ? std::nullopt : std::optional{id_},
-                         std::format("features.{}", path));
+                         formatted("features.{}", path));
   }
 
   void check_geometry(const Json& geometry, std::string_view text) {

@@ -395,6 +395,17 @@ constexpr const Table* find_table(std::string_view name) {
   return found == kTables.end() ? nullptr : *found;
 }
 
+constexpr bool is_referred_to(const Table& table, const Field& field) {
+  for (const Table* other : kTables) {
+    for (const Field& referrer : other->fields) {
+      for (const Reference& to : referrer.references) {
+        if (to.table == table.name && to.field == field.name) return true;
+      }
+    }
+  }
+  return false;
+}
+
 /// These two grow without bound, so they are never held whole. Their key is a group and a sequence within it.
 inline bool is_streamed(const Table& table) { return &table == &kStopTimes || &table == &kShapes; }
 

@@ -28,15 +28,16 @@ inline constexpr Rule kUnreadableInput =
         .ours();
 inline constexpr Rule kInputTooLarge =
     error("input_too_large", Domain::format, Loss::nothing, Reason::out_of_range, "filename,message",
-          "The input unpacks to more than gateline accepts.", "Check that this is the right file, or split the feed.")
+          "The input is past a stated limit on its unpacked size, or on the length or number of its rows.",
+          "Check that this is the right file. A very long row often means that a file is not CSV.")
         .blocking()
         .ours();
 inline constexpr Rule kCsvParsingFailed =
     error("csv_parsing_failed", Domain::format, Loss::nothing, Reason::malformed_record,
           "filename,charIndex,columnIndex,lineIndex,message,parsedContent",
-          "A value is longer than 4,096 characters, which the canonical validator cannot read (P1), or a row or "
-          "header is past gateline's own limits (P0).",
-          "Shorten the value. A very long row often means that the file is not CSV, or has no line ends.");
+          "A value is longer than 4,096 characters, which the canonical validator cannot read (P1), or a header has "
+          "more than 512 columns (P0).",
+          "Shorten the value, or drop columns.");
 inline constexpr Rule kTooManyRows =
     error("too_many_rows", Domain::format, Loss::nothing, Reason::out_of_range, "filename,rowNumber",
           "A file has more than 1,000,000,000 lines.", "Split the feed.")
@@ -100,9 +101,10 @@ inline constexpr Rule kInvalidEncoding =
           "Save the file as UTF-8, or name its encoding with --encoding.")
         .ours();
 inline constexpr Rule kInvalidLineEnding =
-    bad_file("invalid_line_ending", "filename,rowNumber,lineEnding",
-             "Lines end in a bare carriage return, or in two of them before the line feed.",
-             "Save the file with LF or CRLF line ends.")
+    error("invalid_line_ending", Domain::format, Loss::nothing, Reason::malformed_record,
+          "filename,rowNumber,lineEnding",
+          "Lines end in a bare carriage return, or in two of them before the line feed.",
+          "Save the file with LF or CRLF line ends.")
         .newer();
 
 // Columns.

@@ -138,12 +138,12 @@ Line line_of(const Shape& shape, const Frame& frame, GEOSContextHandle_t geos) {
 /// Keeps the distinct lines with the lowest hashes that fit, which does not depend on the order that they come in.
 class LineSample {
  public:
-  void add(Line line) {
+  void add(const Line& line) {
     const std::uint64_t hash = hash_values<Pixel>(line);
     const std::scoped_lock lock{mutex_};
     if (hash >= cut_off_ || lines_.contains(hash)) return;
     points_ += line.size();
-    lines_.emplace(hash, std::move(line));
+    lines_.emplace(hash, line);
     while (points_ > kMostLinePoints) {
       const auto last = lines_.extract(std::prev(lines_.end()));
       cut_off_ = last.key();
@@ -179,7 +179,7 @@ void draw_network(Context& context, Sketch& sketch) {
     if (sketch.stops.empty()) return;
     const std::unique_ptr<GEOSContextHandle_HS, void (*)(GEOSContextHandle_t)> geos{GEOS_init_r(), GEOS_finish_r};
     for (const Shape& shape : shapes) {
-      if (Line line = line_of(shape, sketch.frame, geos.get()); line.size() > 1) sample->add(std::move(line));
+      if (const Line line = line_of(shape, sketch.frame, geos.get()); line.size() > 1) sample->add(line);
     }
   });
   context.after.emplace_back([sample, &sketch](Findings& /*out*/) { sample->move_to(sketch); });

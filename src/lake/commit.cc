@@ -8,6 +8,7 @@
 #include <set>
 #include <tuple>
 
+#include "base/format.h"
 #include "base/hash.h"
 #include "lake/layout.h"
 
@@ -25,7 +26,7 @@ std::string fresh_staging_key(std::string_view feed_id) {
     std::seed_seq seed{device(), device(), device(), device()};
     return std::mt19937_64{seed};
   }();
-  return std::format("{}{:016x}.tmp", staging_folder(feed_id), random());
+  return formatted("{}{:016x}.tmp", staging_folder(feed_id), random());
 }
 
 /// A failure is of no consequence: nothing reads staged files, and the log's next opening tries again.
@@ -229,7 +230,7 @@ Result<> FeedLog::finish() {
   }
   unsettled_ = false;
   // Without the hint, the next run only repeats the steps above.
-  std::ignore = store_->replace(head_key(feed_id_), std::format("{}\n", last_.sequence));
+  std::ignore = store_->replace(head_key(feed_id_), formatted("{}\n", last_.sequence));
   return {};
 }
 

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "base/file.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "lake/store.h"
 
@@ -61,7 +62,7 @@ Result<> sync_all(const Paths& unique) {
 /// A hidden name beside `path` that no other writer has.
 std::string temporary_beside(const std::string& path) {
   std::random_device random;
-  return std::format("{}.{:08x}{:08x}.tmp", folder_of(path), random(), random());
+  return formatted("{}.{:08x}{:08x}.tmp", folder_of(path), random(), random());
 }
 
 Result<> write_synced(const std::string& path, std::string_view bytes) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "base/format.h"
 #include "base/text.h"
 
 namespace gateline::lake {
@@ -32,29 +33,29 @@ Result<> check_format(const Store& store, const std::string& text) {
 
 }  // namespace
 
-std::string gtfs_root(std::string_view table) { return std::format("{}gtfs/{}/", kValid, table); }
-std::string realtime_root(std::string_view table) { return std::format("{}realtime/{}/", kValid, table); }
-std::string records_root(std::string_view name) { return std::format("{}records/{}/", kValid, name); }
-std::string fares_root(std::string_view table) { return std::format("{}fares/{}/", kValid, table); }
+std::string gtfs_root(std::string_view table) { return formatted("{}gtfs/{}/", kValid, table); }
+std::string realtime_root(std::string_view table) { return formatted("{}realtime/{}/", kValid, table); }
+std::string records_root(std::string_view name) { return formatted("{}records/{}/", kValid, name); }
+std::string fares_root(std::string_view table) { return formatted("{}fares/{}/", kValid, table); }
 
 std::string feed_folder(std::string_view root, std::string_view feed_id) {
-  return std::format("{}feed_id={}/", root, feed_id);
+  return formatted("{}feed_id={}/", root, feed_id);
 }
 
 std::string day_partition(std::string_view root, std::string_view feed_id, Date day) {
-  return std::format("{}dt={}/", feed_folder(root, feed_id), day.iso());
+  return formatted("{}dt={}/", feed_folder(root, feed_id), day.iso());
 }
 
 std::string gtfs_partition(std::string_view table, std::string_view feed_id, Date feed_date) {
-  return std::format("{}feed_date={}/", feed_folder(gtfs_root(table), feed_id), feed_date.iso());
+  return formatted("{}feed_date={}/", feed_folder(gtfs_root(table), feed_id), feed_date.iso());
 }
 
 std::string fares_partition(std::string_view table, std::string_view feed_id, Date service_date) {
-  return std::format("{}service_date={}/", feed_folder(fares_root(table), feed_id), service_date.iso());
+  return formatted("{}service_date={}/", feed_folder(fares_root(table), feed_id), service_date.iso());
 }
 
 std::string quarantine_partition(std::string_view feed_id, Date day, std::string_view tier) {
-  return std::format("{}severity_tier={}/", day_partition(kQuarantine, feed_id, day), tier);
+  return formatted("{}severity_tier={}/", day_partition(kQuarantine, feed_id, day), tier);
 }
 
 std::optional<std::string_view> partition_value(std::string_view key, std::string_view name) {
@@ -64,16 +65,16 @@ std::optional<std::string_view> partition_value(std::string_view key, std::strin
   return std::nullopt;
 }
 
-std::string part_name(std::uint64_t sequence) { return std::format("part-{:08}.parquet", sequence); }
+std::string part_name(std::uint64_t sequence) { return formatted("part-{:08}.parquet", sequence); }
 
 std::string raw_key(std::string_view feed_id, Instant arrived, std::string_view sha256, std::string_view extension) {
-  return std::format("{}{}-{}{}", day_partition(kRaw, feed_id, arrived.date()), arrived.compact(), sha256, extension);
+  return formatted("{}{}-{}{}", day_partition(kRaw, feed_id, arrived.date()), arrived.compact(), sha256, extension);
 }
 
 std::string commits_folder(std::string_view feed_id) { return feed_folder(kCommits, feed_id); }
 
 std::string entry_key(std::string_view feed_id, std::uint64_t sequence) {
-  return std::format("{}{:08}.json", commits_folder(feed_id), sequence);
+  return formatted("{}{:08}.json", commits_folder(feed_id), sequence);
 }
 
 std::string head_key(std::string_view feed_id) { return commits_folder(feed_id) + "HEAD"; }
@@ -106,8 +107,7 @@ Result<std::unique_ptr<Store>> open_lake(std::string_view location, Access acces
 Result<> check_lake(Store& store, Access access) {
   std::optional<std::string> text = GL_TRY(store.read(kLakeKey));
   if (!text && access == Access::write) {
-    if (GL_TRY(store.create_if_absent(kLakeKey, std::format("{{\"format_version\": {}}}\n", kFormatVersion))))
-      return {};
+    if (GL_TRY(store.create_if_absent(kLakeKey, formatted("{{\"format_version\": {}}}\n", kFormatVersion)))) return {};
     text = GL_TRY(store.read(kLakeKey));
   }
   if (!text) {

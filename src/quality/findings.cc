@@ -32,7 +32,7 @@ Findings::Bucket& Findings::bucket_for(const Rule& rule, const Table* table, Tie
     Bucket& bucket = buckets_.emplace_back(Notice{.rule = &rule, .table = table, .tier = tier}, tier);
     if (const Policy::Override* changed = policy_->find(rule)) {
       bucket.notice.waiver = changed->waiver;
-      bucket.notice.tier = changed->waiver ? Tier::p2 : changed->tier.value_or(tier);
+      bucket.notice.tier = policy_->tier(rule, tier);
       bucket.lenient = bucket.notice.tier == Tier::p2;
     }
   }
@@ -43,25 +43,32 @@ Findings::Bucket* Findings::count(const Rule& rule, const Where& where) {
   const Cost cost = cost_of(rule, where);
   Bucket& bucket = bucket_for(rule, where.table, cost.tier);
   ++bucket.notice.total;
-  // No config can publish a value that has no type, a repeated key or a dangling reference.
-  const bool spared = bucket.lenient && rule.cost.loss != Loss::by_field;
-  if (cost.loss != Loss::nothing && where.position.batch != nullptr && !spared) {
-    faults_.push_back({where.position, &rule, {bucket.notice.tier, cost.loss}, std::string{where.note}});
-    if (where.second_slot != kNone) {
-      faults_.push_back(Fault{faults_.back()});
-      faults_.back().position.slot = where.second_slot;
-    }
-  }
+  if (cost.loss != Loss::nothing) lose(bucket, cost.loss, where);
   return where.line <= bucket.last_line ? &bucket : nullptr;
+}
+
+void Findings::lose(const Bucket& bucket, Loss loss, const Where& where) {
+  const Rule& rule = *bucket.notice.rule;
+  // No config can publish a value that has no type, a repeated key or a dangling reference.
+  if (where.position.batch == nullptr || (bucket.lenient && rule.cost.loss != Loss::by_field)) return;
+  faults_.push_back({where.position, &rule, {bucket.notice.tier, loss}, std::string{where.note}});
+  if (where.second_slot != kNone) {
+    faults_.push_back(Fault{faults_.back()});
+    faults_.back().position.slot = where.second_slot;
+  }
 }
 
 void Findings::add_unsampled(const Rule& rule, const Table& table, std::uint64_t findings) {
   if (findings > 0) bucket_for(rule, &table, rule.cost.tier).notice.total += findings;
 }
 
-void Findings::also_lose(const Rule& rule, Position position) {
-  const Bucket& bucket = bucket_for(rule, &position.batch->table(), rule.cost.tier);
-  if (!bucket.lenient) faults_.push_back({position, &rule, {bucket.notice.tier, rule.cost.loss}, {}});
+void Findings::also_lose(const Rule& rule, const Where& where) {
+  const Cost cost = cost_of(rule, where);
+  lose(bucket_for(rule, where.table, cost.tier), cost.loss, where);
+}
+
+bool Findings::has_tier(Tier tier) const {
+  return std::ranges::any_of(buckets_, [&](const Bucket& b) { return b.notice.tier == tier && b.notice.total > 0; });
 }
 
 void Findings::keep(Bucket& bucket, const Where& where, std::initializer_list<Value> values) {

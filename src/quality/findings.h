@@ -96,7 +96,8 @@ class Findings {
   /// Counts findings that set nothing aside and are too many to visit. They give no samples.
   void add_unsampled(const Rule& rule, const Table& table, std::uint64_t findings);
   /// Sets aside one more cell or row, which cannot stay after a finding of this rule but is no finding itself.
-  void also_lose(const Rule& rule, Position position);
+  void also_lose(const Rule& rule, const Where& where);
+  [[nodiscard]] bool has_tier(Tier tier) const;
 
   /// The rule's threshold, as the config has it.
   [[nodiscard]] double threshold(const Rule& rule) const { return policy_->threshold(rule); }
@@ -122,6 +123,7 @@ class Findings {
 
   /// Returns the bucket if it wants a sample.
   Bucket* count(const Rule& rule, const Where& where);
+  void lose(const Bucket& bucket, Loss loss, const Where& where);
   void keep(Bucket& bucket, const Where& where, std::initializer_list<Value> values);
   Bucket& bucket_for(const Rule& rule, const Table* table, Tier tier);
   static void thin_out(Bucket& bucket);

@@ -27,6 +27,13 @@ struct Policy {
     return found == rules.end() ? nullptr : &found->second;
   }
 
+  /// The tier of a finding that the rule itself would put at `declared`.
+  [[nodiscard]] Tier tier(const Rule& rule, Tier declared) const {
+    const Override* changed = find(rule);
+    if (changed == nullptr) return declared;
+    return changed->waiver ? Tier::p2 : changed->tier.value_or(declared);
+  }
+
   [[nodiscard]] double threshold(const Rule& rule) const {
     const Override* changed = find(rule);
     return changed != nullptr ? changed->threshold.value_or(rule.threshold) : rule.threshold;

@@ -2,10 +2,10 @@
 
 #include <chrono>
 #include <ctime>
-#include <format>
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "gtfs/registry.h"
@@ -23,9 +23,9 @@ std::string local_time(Instant instant) {
   std::tm local{};
   localtime_r(&seconds, &local);
   const std::chrono::seconds offset{local.tm_gmtoff};
-  const std::string clock = std::format("{:%FT%T}", std::chrono::sys_seconds{std::chrono::seconds{seconds}} + offset);
+  const std::string clock = formatted("{:%FT%T}", std::chrono::sys_seconds{std::chrono::seconds{seconds}} + offset);
   if (local.tm_gmtoff == 0) return clock + 'Z';
-  return std::format("{}{}{:%R}", clock, local.tm_gmtoff < 0 ? '-' : '+', std::chrono::abs(offset));
+  return formatted("{}{}{:%R}", clock, local.tm_gmtoff < 0 ? '-' : '+', std::chrono::abs(offset));
 }
 
 Json feed_info(const gtfs::Overview& overview) {
@@ -57,7 +57,7 @@ void add_feed(Json& summary, const gtfs::Judgement& judgement, const Run& run) {
 }
 
 Json summary_of(const gtfs::Judgement& judgement, const Run& run) {
-  Json summary{{"validatorVersion", std::format("gateline {}", kVersion)},
+  Json summary{{"validatorVersion", formatted("gateline {}", kVersion)},
                {"validatedAt", local_time(run.started)},
                {"gtfsInput", file_uri(run.input)},
                {"threads", run.threads}};

@@ -1,9 +1,9 @@
 #include "report/console.h"
 
 #include <algorithm>
-#include <format>
 #include <utility>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "report/digest.h"
 
@@ -39,7 +39,7 @@ std::string aligned(std::span<const Line> lines, std::string_view sides, Pen pen
     for (std::size_t at = 0; at < line.size(); ++at) {
       const std::string gap(widths[at] - width_of(line[at].text), ' ');
       const std::string cell = pen(line[at].ink, line[at].text);
-      text += std::format("  {}{}", sides[at] == '<' ? cell : gap, sides[at] == '<' ? gap : cell);
+      text += formatted("  {}{}", sides[at] == '<' ? cell : gap, sides[at] == '<' ? gap : cell);
     }
     text.erase(text.find_last_not_of(' ') + 1) += '\n';
   }
@@ -51,34 +51,34 @@ std::string printable_tail(std::string_view bytes, std::size_t width) {
   const std::string whole = printable(bytes, bytes.size());
   std::string_view tail = whole;
   while (width_of(tail) > width) next_character(tail);
-  return tail.size() == whole.size() ? whole : std::format("…{}", tail);
+  return tail.size() == whole.size() ? whole : formatted("…{}", tail);
 }
 
 std::string excerpt(const Sample& sample, Ink ink, Pen pen) {
   const MarkedRow row = mark_cell(sample);
-  const std::string line = std::format("  {} | ", sample.line);
-  if (!row.marked) return std::format("{}{}\n", pen(Ink::dim, line), printable(row.before, kLineWidth - line.size()));
+  const std::string line = formatted("  {} | ", sample.line);
+  if (!row.marked) return formatted("{}{}\n", pen(Ink::dim, line), printable(row.before, kLineWidth - line.size()));
   const std::string before = printable_tail(row.before, 45);
   const std::string cell = printable(row.cell, 40);
   const std::size_t used = std::min(kLineWidth, line.size() + width_of(before) + width_of(cell));
   const std::string marker =
-      std::format("{:^>{}} {}", '^', std::max<std::size_t>(1, width_of(cell)), printable(sample.field));
-  return std::format("{}{}{}{}\n{}{}{}\n", pen(Ink::dim, line), before, pen(ink, cell),
-                     printable(row.after, kLineWidth - used), pen(Ink::dim, std::format("{:>{}}", "| ", line.size())),
-                     std::string(width_of(before), ' '), pen(ink, marker));
+      formatted("{:^>{}} {}", '^', std::max<std::size_t>(1, width_of(cell)), printable(sample.field));
+  return formatted("{}{}{}{}\n{}{}{}\n", pen(Ink::dim, line), before, pen(ink, cell),
+                   printable(row.after, kLineWidth - used), pen(Ink::dim, formatted("{:>{}}", "| ", line.size())),
+                   std::string(width_of(before), ' '), pen(ink, marker));
 }
 
 std::string in_full(const Entry& entry, Pen pen) {
   const Rule& rule = *entry.rule;
   const Sample none;
   const Sample& sample = entry.findings.empty() ? none : *entry.findings.front().sample;
-  std::string text = std::format("{} {} {}\n", pen(ink_of(entry.tier), name_of(entry.tier)), pen(Ink::bold, rule.code),
-                                 pen(Ink::dim, std::format("({})", counted(entry.total, "finding"))));
+  std::string text = formatted("{} {} {}\n", pen(ink_of(entry.tier), name_of(entry.tier)), pen(Ink::bold, rule.code),
+                               pen(Ink::dim, formatted("({})", counted(entry.total, "finding"))));
   text += wrapped("  ", printable(message_of(rule, sample)));
   if (!sample.file.empty()) {
     const bool name_field = !sample.field.empty() && !mark_cell(sample).marked;
-    text += std::format("  {} {}{}\n", pen(Ink::dim, "-->"), printable(location_of(sample)),
-                        name_field ? ", " + printable(sample.field) : "");
+    text += formatted("  {} {}{}\n", pen(Ink::dim, "-->"), printable(location_of(sample)),
+                      name_field ? ", " + printable(sample.field) : "");
   }
   if (!sample.row.empty()) text += excerpt(sample, ink_of(entry.tier), pen);
   text += wrapped("  with: ", printable(details_text(rule, sample)));
@@ -107,7 +107,7 @@ Line tally_line(std::string_view name, const Tally& tally) {
 
 std::string Pen::operator()(Ink ink, std::string_view text) const {
   if (!colour || ink == Ink::plain || text.empty()) return std::string{text};
-  return std::format("\x1b[{}m{}\x1b[0m", static_cast<int>(ink), text);
+  return formatted("\x1b[{}m{}\x1b[0m", static_cast<int>(ink), text);
 }
 
 std::string wrapped(std::string_view lead, std::string_view text) {
@@ -131,7 +131,7 @@ std::string matrix_text(std::span<const Notice> notices, Pen pen) {
   std::vector<Line> lines{{{"Findings", Ink::bold}}};
   for (const Domain domain : kDomains) lines[0].push_back({std::string{name_of(domain)}, Ink::bold});
   for (const Tier tier : kTiers) {
-    Line& line = lines.emplace_back(Line{{std::format("{} {}", name_of(tier), effect_of(tier))}});
+    Line& line = lines.emplace_back(Line{{formatted("{} {}", name_of(tier), effect_of(tier))}});
     for (const Domain domain : kDomains) line.push_back(number(count_findings(notices, tier, domain), ink_of(tier)));
   }
   return aligned(lines, "<>>>>", pen);
@@ -148,7 +148,7 @@ std::string tallies_text(std::span<const NamedTally> tables, Pen pen) {
     sum += tally;
     if (tables.size() == 1 || tally.valid != tally.total || tally.cells != 0) lines.push_back(tally_line(name, tally));
   }
-  if (tables.size() > 1) lines.push_back(tally_line(std::format("all {} tables", tables.size()), sum));
+  if (tables.size() > 1) lines.push_back(tally_line(formatted("all {} tables", tables.size()), sum));
   return aligned(lines, "<>>>>>", pen);
 }
 
@@ -167,8 +167,8 @@ std::string findings_text(std::span<const Notice> notices, Pen pen) {
     }
   }
   if (!rest.empty()) {
-    blocks.push_back(std::format("{} {}\n{}", pen(Ink::bold, "Also found"),
-                                 pen(Ink::dim, "(`gateline explain CODE` says more)"), aligned(rest, "<<><", pen)));
+    blocks.push_back(formatted("{} {}\n{}", pen(Ink::bold, "Also found"),
+                               pen(Ink::dim, "(`gateline explain CODE` says more)"), aligned(rest, "<<><", pen)));
   }
   return join(blocks, "\n");
 }
@@ -179,10 +179,10 @@ std::string not_run_text(std::span<const NotRun> not_run, Pen pen) {
   for (auto& [reason, codes] : by_reason(not_run)) {
     const std::size_t unnamed = codes.size() - std::min(codes.size(), kMostNamed);
     codes.resize(codes.size() - unnamed);
-    text += wrapped("  ", printable(reason));
-    text += wrapped("    ", join(codes, ", ") + (unnamed == 0 ? "" : std::format(" and {} more", unnamed)));
+    text += wrapped("  ", printable(reason) + ':');
+    text += wrapped("    ", join(codes, ", ") + (unnamed == 0 ? "" : formatted(" and {} more", unnamed)));
   }
-  return text.empty() ? "" : std::format("{}\n{}", pen(Ink::bold, "Not checked"), text);
+  return text.empty() ? "" : formatted("{}\n{}", pen(Ink::bold, "Not checked"), text);
 }
 
 }  // namespace gateline::report

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <format>
 #include <map>
 #include <tuple>
 #include <utility>
 
+#include "base/format.h"
 #include "base/text.h"
 
 namespace gateline::report {
@@ -44,10 +44,10 @@ std::size_t cell_length(std::string_view text) {
 struct Speller {
   std::string operator()(std::monostate /*none*/) const { return ""; }
   std::string operator()(const std::string& text) const { return text; }
-  std::string operator()(LatLon place) const { return std::format("{:.6f}, {:.6f}", place.lat, place.lon); }
+  std::string operator()(LatLon place) const { return formatted("{:.6f}, {:.6f}", place.lat, place.lon); }
   /// Six decimals keep a coordinate whole, and drop the noise of a computed distance.
-  std::string operator()(double number) const { return std::format("{}", std::round(number * 1e6) / 1e6); }
-  std::string operator()(auto other) const { return std::format("{}", other); }
+  std::string operator()(double number) const { return formatted("{}", std::round(number * 1e6) / 1e6); }
+  std::string operator()(auto other) const { return formatted("{}", other); }
 };
 
 }  // namespace
@@ -67,7 +67,7 @@ std::uint64_t count_findings(std::span<const Notice> notices, Tier tier, std::op
 std::vector<Entry> by_code(std::span<const Notice> notices) {
   // The canonical validator sorts by the code with the digit of its severity after it.
   return merge(notices, [](const Notice& notice) {
-    return std::format("{}{}", notice.rule->code, 2 - std::to_underlying(notice.rule->severity));
+    return formatted("{}{}", notice.rule->code, 2 - std::to_underlying(notice.rule->severity));
   });
 }
 
@@ -106,7 +106,7 @@ MarkedRow mark_cell(const Sample& sample) {
 }
 
 std::string location_of(const Sample& sample) {
-  return sample.line == 0 ? sample.file : std::format("{}:{}", sample.file, sample.line);
+  return sample.line == 0 ? sample.file : formatted("{}:{}", sample.file, sample.line);
 }
 
 std::vector<Detail> details_of(const Rule& rule, const Sample& sample) {
@@ -129,8 +129,7 @@ std::vector<Detail> details_of(const Rule& rule, const Sample& sample) {
 
 std::string details_text(const Rule& rule, const Sample& sample) {
   std::vector<std::string> parts;
-  for (const Detail& detail : details_of(rule, sample))
-    parts.push_back(std::format("{}: {}", detail.name, detail.value));
+  for (const Detail& detail : details_of(rule, sample)) parts.push_back(formatted("{}: {}", detail.name, detail.value));
   return join(parts, ", ");
 }
 

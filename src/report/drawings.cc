@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <format>
 #include <iterator>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <utility>
 
+#include "base/format.h"
 #include "base/text.h"
 
 namespace gateline::report {
@@ -44,7 +44,7 @@ std::string path_of(std::span<const Sketch::Pixel> dots) {
 json scale_of(const Sketch::Frame& frame) {
   const std::uint64_t metres = round_number(frame.metres_per_pixel() * Sketch::Frame::kWidth / 6);
   return {{"length", std::lround(static_cast<double>(metres) / frame.metres_per_pixel())},
-          {"label", metres < 1000 ? std::format("{} m", metres) : grouped(metres / 1000) + " km"}};
+          {"label", metres < 1000 ? formatted("{} m", metres) : grouped(metres / 1000) + " km"}};
 }
 
 /// Moves a place beyond the frame to where the line to it from the centre meets the edge.
@@ -65,14 +65,15 @@ void add_pins(json& map, const Sketch::Frame& frame, std::span<const Entry> entr
   for (const Entry& entry : entries) {
     std::set<Sketch::Pixel> taken;
     for (const auto& [notice, sample] : entry.findings) {
-      if (!sample->place || taken.size() == kMostOfARule) continue;
-      Sketch::Pixel at = frame.project(*sample->place);
+      const std::optional<LatLon> place = sample->place;
+      if (!place || taken.size() == kMostOfARule) continue;
+      Sketch::Pixel at = frame.project(*place);
       const bool beyond = !frame.holds(at);
       if (beyond) at = pulled_in(at, frame);
       if (!taken.insert({at.x / kCrowding, at.y / kCrowding}).second) continue;
       if (beyond) map["any_beyond"] = true;
-      const std::string title = std::format("{}\n{}\n{}", entry.rule->code, printable(location_of(*sample)),
-                                            printable(details_text(*entry.rule, *sample), 200));
+      const std::string title = formatted("{}\n{}\n{}", entry.rule->code, printable(location_of(*sample)),
+                                          printable(details_text(*entry.rule, *sample), 200));
       pins.push_back({{"x", at.x},
                       {"y", at.y},
                       {"beyond", beyond},
@@ -104,15 +105,15 @@ json label_at(double x, std::string label) {
 std::optional<std::string> tick_label(Date date, std::size_t days) {
   const std::chrono::year_month_day day{day_of(date)};
   if (days <= 10 || (days <= 95 && date.weekday() == 0))
-    return std::format("{} {:%b}", static_cast<unsigned>(day.day()), day);
+    return formatted("{} {:%b}", static_cast<unsigned>(day.day()), day);
   const bool skipped = days > 400 && static_cast<unsigned>(day.month()) % 3 != 1;
-  if (days > 95 && day.day() == std::chrono::day{1} && !skipped) return std::format("{:%b %Y}", day);
+  if (days > 95 && day.day() == std::chrono::day{1} && !skipped) return formatted("{:%b %Y}", day);
   return std::nullopt;
 }
 
 }  // namespace
 
-std::string anchor_of(const Entry& entry) { return std::format("{}-{}", name_of(entry.tier), entry.rule->code); }
+std::string anchor_of(const Entry& entry) { return formatted("{}-{}", name_of(entry.tier), entry.rule->code); }
 
 json map_data(const Sketch& sketch, std::span<const Entry> worst_first) {
   if (sketch.stops.empty()) return nullptr;
@@ -158,7 +159,7 @@ json chart_data(const gtfs::Overview& overview, Date validated_for) {
                              {"y", tenths(kChartHeight - height_of(count))},
                              {"height", height_of(count)},
                              {"weekend", date.weekday() >= 5},
-                             {"title", std::format("{:%a %F}: {}", day_of(date), counted(count, "trip"))}});
+                             {"title", formatted("{:%a %F}: {}", day_of(date), counted(count, "trip"))}});
   }
   return chart;
 }

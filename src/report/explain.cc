@@ -1,10 +1,10 @@
 #include "report/explain.h"
 
 #include <algorithm>
-#include <format>
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "gtfs/schema.h"
 #include "report/console.h"
@@ -35,7 +35,7 @@ Wording wording_of(Origin origin) {
 
 bool by_field(const Rule& rule) { return rule.cost.loss == Loss::by_field; }
 std::string_view tiers_of(const Rule& rule) { return by_field(rule) ? "P0/P1" : name_of(rule.cost.tier); }
-std::string threshold_of(const Rule& rule) { return std::format("{} {}", rule.threshold, rule.threshold_unit); }
+std::string threshold_of(const Rule& rule) { return formatted("{} {}", rule.threshold, rule.threshold_unit); }
 
 Json rule_json(const Rule& rule) {
   Json threshold;
@@ -68,10 +68,10 @@ std::string markdown_row(const Rule& rule) {
   std::string grade = ascii_lower(name_of(rule.severity));
   if (rule.origin != Origin::canonical) grade += rule.origin == Origin::ours ? ", ours" : ", newer";
   std::string finding = markdown_cell(rule.summary);
-  if (!rule.threshold_unit.empty()) finding += std::format(" Threshold: {}.", markdown_cell(threshold_of(rule)));
+  if (!rule.threshold_unit.empty()) finding += formatted(" Threshold: {}.", markdown_cell(threshold_of(rule)));
   const std::string_view loss = by_field(rule) ? "by field" : wording_of(rule.cost.loss).name;
-  return std::format("| `{}` | {} | {} | {} | {} | {} |\n", rule.code, tiers_of(rule), grade, loss, finding,
-                     markdown_cell(rule.fix));
+  return formatted("| `{}` | {} | {} | {} | {} | {} |\n", rule.code, tiers_of(rule), grade, loss, finding,
+                   markdown_cell(rule.fix));
 }
 
 std::string fields_with(const Table& table, Harm harm) {
@@ -128,13 +128,13 @@ other field it is P1, and only the cell is set aside. A row of trips.txt or stop
 
 std::string explain_text(const Rule& rule) {
   const auto fact = [](std::string_view name, std::string_view text) {
-    return wrapped(std::format("  {:15}", name), text);
+    return wrapped(formatted("  {:15}", name), text);
   };
   const bool tunable = !rule.threshold_unit.empty();
-  std::string text = std::format("{}\n\n{}{}\n", rule.code, wrapped("  ", rule.summary), wrapped("  Fix: ", rule.fix));
+  std::string text = formatted("{}\n\n{}{}\n", rule.code, wrapped("  ", rule.summary), wrapped("  Fix: ", rule.fix));
   text += fact("Tier", by_field(rule)
                            ? "P0 in a field that the timetable depends on, else P1 (docs/rules.md lists the fields)"
-                           : std::format("{} ({})", name_of(rule.cost.tier), effect_of(rule.cost.tier)));
+                           : formatted("{} ({})", name_of(rule.cost.tier), effect_of(rule.cost.tier)));
   text += fact("Domain", name_of(rule.domain));
   text += fact("Severity", name_of(rule.severity));
   text += fact("Sets aside", wording_of(rule.cost.loss).phrase);
@@ -143,12 +143,12 @@ std::string explain_text(const Rule& rule) {
   text += fact("Origin", wording_of(rule.origin).phrase);
   const std::vector<std::string_view> fields = split(rule.sample_fields, ',');
   text += fact("Sample fields", join(std::vector<std::string>(fields.begin(), fields.end()), ", "));
-  text += std::format(
+  text += formatted(
       "\nTo change it, put any of these in the config (for one feed, under [feeds.ID.rules.CODE]):\n\n"
       "  [rules.{}]\n",
       rule.code);
-  if (tunable) text += std::format("  threshold = {}\n", rule.threshold);
-  return text + std::format("  tier = \"{}\"\n  waive = \"the reason\"\n", rule.cost.tier == Tier::p2 ? "P1" : "P2");
+  if (tunable) text += formatted("  threshold = {}\n", rule.threshold);
+  return text + formatted("  tier = \"{}\"\n  waive = \"the reason\"\n", rule.cost.tier == Tier::p2 ? "P1" : "P2");
 }
 
 std::string explain_json(const Rule& rule) { return json_text(rule_json(rule)); }
@@ -157,8 +157,8 @@ std::string rules_text(std::span<const Rule* const> rules) {
   std::string text;
   for (const Rule* rule : rules) {
     const std::size_t stop = rule->summary.find(". ");
-    text += std::format("{:5}  {:11}  {:48}  {}\n", tiers_of(*rule), name_of(rule->domain), rule->code,
-                        rule->summary.substr(0, stop == std::string_view::npos ? stop : stop + 1));
+    text += formatted("{:5}  {:11}  {:48}  {}\n", tiers_of(*rule), name_of(rule->domain), rule->code,
+                      rule->summary.substr(0, stop == std::string_view::npos ? stop : stop + 1));
   }
   return text;
 }
@@ -174,8 +174,8 @@ std::string rules_markdown(std::span<const Rule* const> rules) {
   for (const Domain domain : kDomains) {
     std::string title{name_of(domain)};
     title[0] = static_cast<char>(std::toupper(title[0]));
-    text += std::format(
-        "\n## {}\n\n| Code | Tier | Severity | Sets aside | Finding | Fix |\n|---|---|---|---|---|---|\n", title);
+    text += formatted("\n## {}\n\n| Code | Tier | Severity | Sets aside | Finding | Fix |\n|---|---|---|---|---|---|\n",
+                      title);
     for (const Rule* rule : rules) {
       if (rule->domain == domain) text += markdown_row(*rule);
     }
@@ -184,7 +184,7 @@ std::string rules_markdown(std::span<const Rule* const> rules) {
   for (const Table* table : gtfs::kTables) {
     const std::string vital = fields_with(*table, Harm::vital);
     const std::string costly = fields_with(*table, Harm::row);
-    if (!vital.empty() || !costly.empty()) text += std::format("| {} | {} | {} |\n", table->file, vital, costly);
+    if (!vital.empty() || !costly.empty()) text += formatted("| {} | {} | {} |\n", table->file, vital, costly);
   }
   return text;
 }

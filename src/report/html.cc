@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <format>
 #include <nlohmann/json.hpp>
 #include <ranges>
 #include <utility>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "report/digest.h"
 #include "report/drawings.h"
@@ -89,7 +89,7 @@ json facts_data(const gtfs::Overview& overview) {
   const gtfs::Overview::Publisher& publisher = overview.publisher;
   const std::string start = publisher.start_date.value_or("");
   const std::string end = publisher.end_date.value_or("");
-  if (!start.empty() && !end.empty()) add("Declared valid", std::format("{} to {}", start, end));
+  if (!start.empty() && !end.empty()) add("Declared valid", formatted("{} to {}", start, end));
   add("Publisher", publisher.name);
   add("Contact", publisher.email);
   add("Version", publisher.version);
@@ -103,7 +103,7 @@ json figures_data(const gtfs::Overview::Counts& counts) {
                                     {"trip", counts.trips},
                                     {"shape", counts.shapes},
                                     {"block", counts.blocks}}) {
-    figures.push_back({{"name", std::format("{}{}", name, count == 1 ? "" : "s")}, {"count", count}});
+    figures.push_back({{"name", formatted("{}{}", name, count == 1 ? "" : "s")}, {"count", count}});
   }
   return figures;
 }

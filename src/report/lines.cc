@@ -1,10 +1,10 @@
 #include "report/lines.h"
 
 #include <algorithm>
-#include <format>
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "report/digest.h"
 
@@ -49,7 +49,7 @@ std::string findings_ndjson(std::span<const Notice> notices) {
                              {"raw_value", cell_of(sample)},
                              {"message", message_of(rule, sample)},
                              {"fix", rule.fix},
-                             {"waiver", notice.waiver ? Json(*notice.waiver) : Json{}},
+                             {"waiver", or_null(notice.waiver.value_or(""))},
                              {"total", notice.total},
                              {"sample", sample_json(rule, sample)}});
     }
@@ -77,7 +77,7 @@ std::string log_lines(std::span<const Notice> notices, std::string_view feed_id,
     if (entry.total == entry.findings.size()) continue;
     Json last =
         line(*entry.rule, entry.tier,
-             {.note = std::format("{} findings in all, of which {} are logged.", entry.total, entry.findings.size())});
+             {.note = formatted("{} findings in all, of which {} are logged.", entry.total, entry.findings.size())});
     last["count"] = entry.total;
     text += json_text(last);
   }

@@ -1,10 +1,10 @@
 #include "report/sarif.h"
 
 #include <filesystem>
-#include <format>
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "report/digest.h"
@@ -57,8 +57,8 @@ Json location(const std::string& input, const Sample& sample) {
 Json result(const std::string& input, std::size_t rule_index, const Notice& notice, const Sample& sample) {
   const Rule& rule = *notice.rule;
   std::string text{message_of(rule, sample)};
-  if (!sample.field.empty()) text += std::format(" {} is \"{}\".", sample.field, sample.value);
-  if (const std::string details = details_text(rule, sample); !details.empty()) text += std::format(" ({})", details);
+  if (!sample.field.empty()) text += formatted(" {} is \"{}\".", sample.field, sample.value);
+  if (const std::string details = details_text(rule, sample); !details.empty()) text += formatted(" ({})", details);
   Json found{{"ruleId", rule.code},
              {"ruleIndex", rule_index},
              {"level", level_of(notice.tier)},
@@ -73,7 +73,7 @@ Json invocation(const gtfs::Judgement& judgement) {
   Json invoked{{"executionSuccessful", !judgement.unreadable}};
   for (const auto& [reason, codes] : by_reason(judgement.not_run)) {
     invoked["toolExecutionNotifications"].push_back(
-        {{"level", "note"}, {"message", message(std::format("Not checked: {}. {}", join(codes, ", "), reason))}});
+        {{"level", "note"}, {"message", message(formatted("Not checked ({}): {}.", reason, join(codes, ", ")))}});
   }
   return invoked;
 }

@@ -1,7 +1,6 @@
 #include "report/terminal.h"
 
-#include <format>
-
+#include "base/format.h"
 #include "base/text.h"
 #include "gtfs/schema.h"
 #include "report/console.h"
@@ -16,22 +15,22 @@ std::string identity(const gtfs::Judgement& judgement) {
   std::vector<std::string> parts;
   if (!overview.agencies.empty() && !overview.agencies.front().name.empty()) {
     parts.push_back(printable(overview.agencies.front().name, 60));
-    if (overview.agencies.size() > 1) parts.back() += std::format(" and {} more", overview.agencies.size() - 1);
+    if (overview.agencies.size() > 1) parts.back() += formatted(" and {} more", overview.agencies.size() - 1);
   }
   if (const std::uint64_t trips = judgement.tally(gtfs::kTrips).total) parts.push_back(counted(trips, "trip"));
   if (const auto& window = overview.service_window) {
-    parts.push_back(std::format("{} to {}", window->first.iso(), window->second.iso()));
+    parts.push_back(formatted("{} to {}", window->first.iso(), window->second.iso()));
   }
   return join(parts, ", ");
 }
 
 std::string heading(const gtfs::Judgement& judgement, const SummaryOptions& options, Pen pen) {
   const Verdict own = verdict_of(judgement);
-  const std::string verdict = options.verdict.value_or(std::format("{} ({})", own.headline, own.grounds));
-  std::string text = std::format("{}: {}\n", pen(Ink::bold, printable(options.label)),
-                                 pen(judgement.blocked() ? Ink::red : Ink::green, printable(verdict)));
+  const std::string verdict = options.verdict.value_or(formatted("{} ({})", own.headline, own.grounds));
+  std::string text = formatted("{}: {}\n", pen(Ink::bold, printable(options.label)),
+                               pen(judgement.blocked() ? Ink::red : Ink::green, printable(verdict)));
   text += wrapped("  ", identity(judgement));
-  for (const std::string& line : options.lines) text += std::format("  {}\n", printable(line));
+  for (const std::string& line : options.lines) text += formatted("  {}\n", printable(line));
   return text;
 }
 

@@ -2,7 +2,8 @@
 
 #include <cctype>
 #include <filesystem>
-#include <format>
+
+#include "base/format.h"
 
 namespace gateline::report {
 
@@ -11,7 +12,7 @@ std::string percent_encoded(std::string_view path) {
   for (const char c : path) {
     const auto byte = static_cast<unsigned char>(c);
     const bool plain = (byte < 0x80 && std::isalnum(byte) != 0) || std::string_view{"/-._~"}.contains(c);
-    text += plain ? std::string{c} : std::format("%{:02X}", byte);
+    text += plain ? std::string{c} : formatted("%{:02X}", byte);
   }
   return text;
 }

@@ -12,6 +12,8 @@
 
 namespace gateline {
 
+class KeyIndex;
+
 /// Where a file has each field of its table.
 struct Layout {
   const Table* table = nullptr;
@@ -46,6 +48,8 @@ struct Column {
   Buffer<double> reals;
   /// Money.
   Buffer<std::int64_t> longs;
+  /// Where `ints` was looked up, if the parser did that.
+  const KeyIndex* target = nullptr;
 
   [[nodiscard]] bool present() const { return mask != 0; }
 };
@@ -60,6 +64,11 @@ struct Batch {
   [[nodiscard]] const Table& table() const { return *layout->table; }
   [[nodiscard]] std::uint32_t size() const { return rows.size(); }
   [[nodiscard]] std::uint32_t line(std::size_t row) const { return rows.records[row].line; }
+
+  /// 0, or for a record that starts on the line of the one before, as JSON allows, its row.
+  [[nodiscard]] std::uint32_t place_on_line(std::uint32_t row) const {
+    return row > 0 && line(row) == line(row - 1) ? row : 0;
+  }
 
   [[nodiscard]] CellState state(std::size_t row, std::size_t slot) const {
     return columns[slot].states[row & columns[slot].mask];

@@ -1,11 +1,11 @@
 #include <charconv>
-#include <format>
 #include <map>
 #include <set>
 #include <tuple>
 
 #include "gtfs/rules/route_type.h"
 #include "gtfs/rules/tables.h"
+#include "base/format.h"
 
 namespace gateline::gtfs {
 namespace {
@@ -90,7 +90,7 @@ struct Color {
   [[nodiscard]] int luma() const {
     return static_cast<int>(0.30 * (rgb >> 16 & 0xFF) + 0.59 * (rgb >> 8 & 0xFF) + 0.11 * (rgb & 0xFF));
   }
-  [[nodiscard]] std::string text() const { return std::format("#{:06X}", rgb); }
+  [[nodiscard]] std::string text() const { return formatted("#{:06X}", rgb); }
 };
 
 void check_rows(const Feed& feed, Findings& out) {

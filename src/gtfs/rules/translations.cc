@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <atomic>
-#include <format>
 #include <map>
 #include <set>
 #include <vector>
 
 #include "gtfs/rules/tables.h"
 #include "gtfs/schema_rules.h"
+#include "base/format.h"
 
 namespace gateline::gtfs {
 namespace {
@@ -148,7 +148,7 @@ class Translations {
   void look_up(Translation translation, const Table& table, const std::vector<int>& key, Findings& out) {
     if (feed_[table].status == Status::unusable) {
       if (unusable_.insert(&table).second) {
-        out.not_run(kNothingToTranslate, std::format("{} is missing or cannot be read", table.file));
+        out.not_run(kNothingToTranslate, formatted("{} is missing or cannot be read", table.file));
       }
     } else if (std::ranges::contains(kFoundByTwoParts, &table)) {
       wanted_.try_emplace(&table, table).first->second.add(translation);

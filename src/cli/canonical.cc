@@ -1,0 +1,81 @@
+#include "report/canonical.h"
+
+#include "cli/validation.h"
+#include "report/terminal.h"
+
+namespace gateline::cli {
+namespace {
+
+/// The canonical validator's status for a run that could not be made. Findings alone give 0.
+constexpr int kCouldNotRun = 255;
+
+Result<int> check(const Arguments& arguments) {
+  // Only a config that is asked for: a stand-in must not change with the folder that it runs in.
+  const auto config =
+      arguments.has("--config") ? GL_TRY(pipeline::load_config(arguments.get("--config"))) : pipeline::Config{};
+  pipeline::FeedConfig feed = GL_TRY(feed_config(arguments, config));
+  if (arguments.has("--country_code"))
+    feed.country = pipeline::make_country(arguments.get("--country_code")).value_or("");
+  gtfs::Settings settings =
+      pipeline::gtfs_settings(feed, GL_TRY(date_option(arguments, "--date")).value_or(Date::local_today()));
+  settings.describe = true;
+
+  report::Run run{.input = arguments.get("--input"), .pretty = arguments.has("--pretty")};
+  if (arguments.has("--output_base")) {
+    const report::Run::Files usual;
+    run.files = {arguments.get("--output_base"), arguments.get("--validation_report_name", usual.json),
+                 arguments.get("--html_report_name", usual.html),
+                 arguments.get("--system_errors_report_name", usual.system_errors)};
+  }
+  const gtfs::Judgement judgement = GL_TRY(validate(settings, run));
+  GL_TRY(write_reports(judgement, run));
+  print(run.files ? report::summary_text(judgement, {.label = run.input, .colour = use_colour()})
+                  : report::report_json(judgement, run));
+  if (judgement.unreadable) return fail(Blame::data, "{}: {}", run.input, *judgement.unreadable);
+  return 0;
+}
+
+Result<int> run(const Arguments& arguments) {
+  if (arguments.has("--output_base") == arguments.has("--stdout"))
+    return fail(Blame::usage, "give exactly one of -o DIR and --stdout");
+  if (arguments.has("--url") || arguments.has("--storage_directory")) {
+    return fail(Blame::usage, "gateline does not download feeds; download it, and name the file with -i");
+  }
+  if (arguments.has("--export_notices_schema")) {
+    if (!arguments.has("--output_base")) return fail(Blame::usage, "-n needs -o DIR");
+    const std::string folder = arguments.get("--output_base");
+    GL_TRY(make_folders(folder));
+    GL_TRY(write_file(folder + "/notice_schema.json", report::notice_schema_json(arguments.has("--pretty"))));
+    if (!arguments.has("--input")) return 0;
+  }
+  if (!arguments.has("--input")) return fail(Blame::usage, "name the feed with -i");
+  const Result<int> status = check(arguments);
+  if (!status) complain(status.error().message);
+  return status.value_or(kCouldNotRun);
+}
+
+}  // namespace
+
+Command canonical_command() {
+  return {"",
+          "Validate a GTFS feed, with the flags, reports and exit statuses of the canonical validator",
+          {{"-i,--input", "PATH", "A GTFS zip or folder"},
+           {"-u,--url", "URL", "Not supported"},
+           {"-s,--storage_directory", "DIR", "Not supported"},
+           {"-o,--output_base", "DIR", "Write the reports here"},
+           {"--stdout", "", "Print report.json, and write no file"},
+           {"-d,--date", "DATE", "The date to validate for, YYYY-MM-DD (default: today)"},
+           {"-c,--country_code", "CODE", "Check phone numbers for this country, such as US"},
+           {"-v,--validation_report_name", "NAME", "In place of report.json"},
+           {"-r,--html_report_name", "NAME", "In place of report.html"},
+           {"-e,--system_errors_report_name", "NAME", "In place of system_errors.json"},
+           {"-p,--pretty", "", "Indent JSON"},
+           {"-n,--export_notices_schema", "", "Also write notice_schema.json"},
+           {"-svu,--skip_validator_update", "", "Accepted; gateline never looks for updates"},
+           {"--config", "FILE", "Tiers, thresholds and waivers"},
+           option::kThreads,
+           option::kEncoding},
+          run};
+}
+
+}  // namespace gateline::cli

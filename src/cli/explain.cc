@@ -1,0 +1,34 @@
+#include "report/explain.h"
+
+#include "cli/common.h"
+#include "gtfs/registry.h"
+
+namespace gateline::cli {
+namespace {
+
+Result<int> run(const Arguments& arguments) {
+  const bool json = arguments.get("--format") == "json";
+  if (arguments.has("--markdown")) {
+    print(report::rules_markdown(gtfs::all_rules()));
+  } else if (!arguments.has("RULE")) {
+    print(json ? report::rules_json(gtfs::all_rules()) : report::rules_text(gtfs::all_rules()));
+  } else if (const Rule* rule = gtfs::find_rule(ascii_lower(arguments.get("RULE")))) {
+    print(json ? report::explain_json(*rule) : report::explain_text(*rule));
+  } else {
+    return fail(Blame::usage, "{}", pipeline::unknown_rule(arguments.get("RULE")));
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command explain_command() {
+  return {"explain",
+          "Say what a rule means and how to fix its findings",
+          {{"RULE", "CODE", "A rule's code (default: list them all)"},
+           {"--markdown", "", "Print the whole rule reference"},
+           option::kFormat},
+          run};
+}
+
+}  // namespace gateline::cli

@@ -1,0 +1,71 @@
+#include "ops/quarantine.h"
+
+#include "base/format.h"
+#include "cli/common.h"
+
+namespace gateline::cli {
+namespace {
+
+Result<int> run(const Arguments& arguments) {
+  constexpr std::uint64_t kScreenful = 20;
+  const auto store =
+      GL_TRY(open_lake(arguments, GL_TRY(pipeline::load_config(arguments.get("--config"))), lake::Access::read));
+  const bool json = arguments.get("--format") == "json";
+  ops::LedgerFilter filter{.tier = arguments.get("--tier"),
+                           .from = GL_TRY(date_option(arguments, "--from")),
+                           .to = GL_TRY(date_option(arguments, "--to"))};
+  for (const auto& [flag, column] : {std::pair{"--table", "table_name"},
+                                     {"--rule", "rule_id"},
+                                     {"--reason", "reason_code"},
+                                     {"--domain", "domain"},
+                                     {"--scope", "scope"},
+                                     {"--run", "run_id"},
+                                     {"--version", "version_id"}}) {
+    if (arguments.has(flag)) filter.equal.emplace_back(column, arguments.get(flag));
+  }
+  const std::uint64_t limit = GL_TRY(count_option(arguments, "--limit")).value_or(json ? 0 : kScreenful);
+
+  std::uint64_t matches = 0;
+  for (const std::string& feed : GL_TRY(chosen_feeds(arguments, *store))) {
+    GL_TRY(ops::read_ledger(*store, feed, filter, [&](const ops::LedgerEntry& entry) {
+      if (++matches <= limit || limit == 0) print(json ? entry.json() : entry.text());
+    }));
+  }
+  if (json) return 0;
+  const bool cut = limit != 0 && matches > limit;
+  print(formatted("{} {}{}\n", grouped(matches), matches == 1 ? "entry" : "entries",
+                  cut ? formatted("; the first {} are shown, and --limit 0 shows all.", limit) : "."));
+  return 0;
+}
+
+std::vector<std::string> reason_codes() {
+  std::vector<std::string> codes;
+  for (int reason = 0; reason <= std::to_underlying(Reason::unknown); ++reason)
+    codes.emplace_back(name_of(static_cast<Reason>(reason)));
+  return codes;
+}
+
+}  // namespace
+
+Command quarantine_command() {
+  return {"quarantine",
+          "List what was set aside, with its reason and original bytes",
+          {option::kOnlyFeed,
+           {"--table", "NAME", "Only this table, such as stop_times"},
+           {"--rule", "CODE", "Only this rule"},
+           {"--reason", "CODE", "Only this reason", reason_codes()},
+           {"--tier", "TIER", "Only this tier", {"P0", "P1", "P2"}},
+           {"--domain", "NAME", "Only this domain", {"referential", "temporal", "spatial", "format"}},
+           {"--scope", "SCOPE", "Only rows, or only cells", {"row", "cell"}},
+           {"--run", "ID", "Only this run"},
+           {"--version", "ID", "Only this version"},
+           {"--from", "DATE", "Only what was set aside on or after this day, in UTC"},
+           {"--to", "DATE", "Only what was set aside on or before this day"},
+           {"--limit", "N", "Show this many, or 0 for all (default: 20 as text, all as JSON)"},
+           option::kLake,
+           option::kFormat,
+           option::kConfig},
+          run};
+}
+
+}  // namespace gateline::cli

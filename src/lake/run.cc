@@ -1,0 +1,20 @@
+#include "lake/run.h"
+
+#include <random>
+
+#include "base/format.h"
+#include "lake/layout.h"
+
+namespace gateline::lake {
+
+Run::Run(const FeedLog& log)
+    : feed_id(log.feed_id()),
+      sequence(log.next_sequence()),
+      started(Instant::now()),
+      id(formatted("{}-{:06}-{:08x}", started.compact(), started.micros % 1'000'000, std::random_device{}())) {}
+
+std::string Run::part_in(std::string_view root) const {
+  return day_partition(root, feed_id, started.date()) + part_name(sequence);
+}
+
+}  // namespace gateline::lake

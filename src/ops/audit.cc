@@ -1,0 +1,188 @@
+#include "ops/audit.h"
+
+#include <map>
+#include <set>
+
+#include "base/format.h"
+#include "base/hash.h"
+#include "base/parallel.h"
+#include "gtfs/schema.h"
+#include "lake/layout.h"
+#include "lake/parquet_reader.h"
+#include "ops/audit_gtfs.h"
+#include "pipeline/gtfs_history.h"
+#include "quality/tally.h"
+
+namespace gateline::ops {
+namespace {
+
+using lake::Type;
+
+template <class Hash>
+Result<std::string> hash_of(lake::Store& store, const std::string& key) {
+  if (!GL_TRY(store.exists(key))) return fail(Blame::data, "{} is missing", key);
+  Hash hash;
+  Buffer<char> bytes(1 << 18);
+  for (std::uint64_t at = 0, got = 0; (got = GL_TRY(store.read_at(key, at, bytes))) > 0; at += got)
+    hash.add(view(bytes).substr(0, got));
+  return hash.hex();
+}
+
+class Auditor {
+ public:
+  Auditor(const lake::FeedLog& log, Audit& audit) : log_(log), store_(log.store()), audit_(audit) {}
+
+  Result<> run() {
+    entries_ = GL_TRY(log_.entries());
+    for (const lake::Entry& entry : entries_) {
+      for (const std::string& key : entry.removed) files_.erase(key);
+      for (const lake::CommittedFile& file : entry.files) files_[file.key] = &file;
+    }
+    audit_.runs = entries_.size();
+    audit_.files = files_.size();
+    for (const auto& [key, file] : files_) {
+      if (key.starts_with(lake::kOutcomes)) GL_TRY(audit_.note(read_outcomes(key)));
+      if (key.starts_with(lake::kQuarantine)) GL_TRY(audit_.note(read_ledger(key)));
+    }
+    GL_TRY(check_bytes());
+    GL_TRY(check_strangers());
+    check_counts();
+    return check_versions();
+  }
+
+ private:
+  using RunAndTable = std::pair<std::string, std::string>;
+
+  template <class... Args>
+  void problem(std::format_string<Args...> text, Args&&... args) {
+    audit_.problems.push_back(formatted(text, std::forward<Args>(args)...));
+  }
+
+  Result<> read_outcomes(const std::string& key) {
+    const std::vector<lake::ColumnSpec> columns{{"run_id"},
+                                                {"table_name"},
+                                                {"step"},
+                                                {"raw_path"},
+                                                {"sha256"},
+                                                {"total", Type::int64},
+                                                {"valid", Type::int64},
+                                                {"quarantined", Type::int64},
+                                                {"duplicate", Type::int64},
+                                                {"cells_set_aside", Type::int64}};
+    return lake::read_parquet(store_, key, columns, [&](const lake::ParquetBatch& batch) {
+      for (std::size_t row = 0; row < batch.rows; ++row) {
+        const auto text = [&](int column) { return std::string{batch.columns[column].texts[row]}; };
+        const auto count = [&](int column) { return static_cast<std::uint64_t>(batch.columns[column].integers[row]); };
+        if (!text(3).empty()) raws_[text(3)] = text(4);
+        if (text(2) == "publish") stated_[{text(0), text(1)}] += {count(5), count(6), count(7), count(8), count(9)};
+      }
+      return Result<>{};
+    });
+  }
+
+  Result<> read_ledger(const std::string& key) {
+    const std::vector<lake::ColumnSpec> columns{{"run_id"}, {"table_name"}, {"scope"}};
+    return lake::read_parquet(store_, key, columns, [&](const lake::ParquetBatch& batch) {
+      auto last = entered_.end();
+      for (std::size_t row = 0; row < batch.rows; ++row) {
+        const std::string_view run = batch.columns[0].texts[row];
+        const std::string_view table = batch.columns[1].texts[row];
+        if (last == entered_.end() || last->first.first != run || last->first.second != table) {
+          last = entered_.try_emplace(RunAndTable{run, table}).first;
+        }
+        ++(batch.columns[2].texts[row] == "row" ? last->second.quarantined : last->second.cells);
+      }
+      return Result<>{};
+    });
+  }
+
+  Result<> check_raw(const std::string& key, const std::string& expected) {
+    Sha256 listing;
+    if (key.ends_with('/')) {
+      for (const std::string& file : GL_TRY(store_.list(key))) {
+        listing.add(pipeline::listing_line(GL_TRY(hash_of<Sha256>(store_, file)), file.substr(key.size())));
+      }
+    }
+    if ((key.ends_with('/') ? listing.hex() : GL_TRY(hash_of<Sha256>(store_, key))) == expected) return {};
+    return fail(Blame::data, "{} is not the input that was archived: its SHA-256 differs", key);
+  }
+
+  /// Every committed file and archived input still has the bytes that it was written with.
+  Result<> check_bytes() {
+    std::vector<std::function<Result<>()>> checks;
+    for (const auto& [key, sha256] : raws_) checks.emplace_back([&] { return check_raw(key, sha256); });
+    for (const auto& [key, file] : files_) {
+      checks.emplace_back([&]() -> Result<> {
+        if (GL_TRY(hash_of<Fingerprint>(store_, key)) == file->fingerprint) return {};
+        return fail(Blame::data, "{} has changed since it was committed", key);
+      });
+    }
+    std::vector<Result<>> results(checks.size());
+    GL_TRY(in_parallel(checks.size(), [&](std::size_t at) { return results[at] = checks[at](), Result<>{}; }));
+    for (const Result<>& result : results) GL_TRY(audit_.note(result));
+    return {};
+  }
+
+  /// A query engine would read a file that no commit lists.
+  Result<> check_strangers() {
+    std::set<std::string> roots{std::string{lake::kQuarantine}, std::string{lake::kOutcomes}};
+    for (const auto& [key, file] : files_) roots.insert(key.substr(0, key.find("feed_id=")));
+    for (const std::string& root : roots) {
+      for (const std::string& key : GL_TRY(store_.list(lake::feed_folder(root, log_.feed_id())))) {
+        if (!files_.contains(key) && key.ends_with(".parquet")) problem("{} belongs to no commit", key);
+      }
+    }
+    return {};
+  }
+
+  void check_counts() {
+    for (const auto& [where, found] : entered_) {
+      stated_.try_emplace(where);
+      audit_.quarantined += found.quarantined;
+    }
+    for (const auto& [where, stated] : stated_) {
+      const auto& [run, table] = where;
+      if (!stated.balances()) {
+        problem("run {}, {}: total {} is not valid {} + quarantined {} + duplicate {}", run, table, stated.total,
+                stated.valid, stated.quarantined, stated.duplicate);
+      }
+      if (const Tally& found = entered_[where];
+          found.quarantined != stated.quarantined || found.cells != stated.cells) {
+        problem("run {}, {}: {} rows and {} cells were set aside, but the ledger has {} and {}", run, table,
+                stated.quarantined, stated.cells, found.quarantined, found.cells);
+      }
+    }
+  }
+
+  Result<> check_versions() {
+    for (const auto& [feed_date, version] : GL_TRY(pipeline::GtfsHistory::of(log_)).versions) {
+      StoredVersion stored{log_.feed_id(), feed_date, version.id};
+      for (const Table* table : gtfs::kTables) {
+        stored.rows.push_back(stated_[{entries_.at(version.sequence - 1).run_id, std::string{table->name}}].valid);
+      }
+      GL_TRY(audit_version(store_, stored, audit_));
+    }
+    return {};
+  }
+
+  const lake::FeedLog& log_;
+  lake::Store& store_;
+  Audit& audit_;
+  std::vector<lake::Entry> entries_;
+  /// What the commits leave in place.
+  std::map<std::string, const lake::CommittedFile*> files_;
+  std::map<std::string, std::string> raws_;
+  /// What `outcomes` says, and what `quarantine` holds.
+  std::map<RunAndTable, Tally> stated_, entered_;
+};
+
+}  // namespace
+
+Result<Audit> audit(lake::Store& store, const std::string& feed_id) {
+  Audit audit{feed_id};
+  const Result<lake::FeedLog> log = lake::FeedLog::open(store, feed_id);
+  GL_TRY(audit.note(log ? Auditor{*log, audit}.run() : std::unexpected(log.error())));
+  return audit;
+}
+
+}  // namespace gateline::ops

@@ -1,0 +1,84 @@
+#include "ops/quarantine.h"
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "base/format.h"
+#include "lake/layout.h"
+#include "lake/ledger.h"
+#include "report/json.h"
+
+namespace gateline::ops {
+namespace {
+
+std::size_t position_of(std::string_view column) {
+  const auto columns = lake::quarantine_columns();
+  return std::ranges::find(columns, column, &lake::ColumnSpec::name) - columns.begin();
+}
+
+bool is_wanted(std::string_view key, const LedgerFilter& filter) {
+  const std::optional<Date> day = Date::from_iso(lake::partition_value(key, "dt").value_or(""));
+  return key.ends_with(".parquet") && day && day >= filter.from.value_or(*day) && day <= filter.to.value_or(*day) &&
+         (filter.tier.empty() || lake::partition_value(key, "severity_tier") == filter.tier);
+}
+
+}  // namespace
+
+std::string LedgerEntry::text() const {
+  const auto cell = [&](std::string_view column) {
+    return printable(batch.columns[position_of(column)].texts[row], 240);
+  };
+  const std::string what = cell("scope") == "cell" ? "the cell " + cell("field_path") : "the row";
+  return formatted("{} {} {}:{}  {}, {} ({})\n  {}\n  | {}\n\n", tier, feed_id, cell("table_name"),
+                   batch.columns[position_of("source_line")].integers[row], what, cell("rule_id"), cell("reason_code"),
+                   cell("message"), cell("original"));
+}
+
+std::string LedgerEntry::json() const {
+  report::Json line{{"feed_id", feed_id}, {"severity_tier", tier}};
+  const auto columns = lake::quarantine_columns();
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    const lake::ColumnValues& values = batch.columns[at];
+    report::Json& value = line[columns[at].name];
+    if (values.defined[row] == 0) continue;
+    if (columns[at].type == lake::Type::timestamp) {
+      value = Instant{values.integers[row]}.iso();
+    } else if (columns[at].type == lake::Type::int64) {
+      value = values.integers[row];
+    } else {
+      value = to_utf8(values.texts[row]);
+    }
+  }
+  if (const std::string_view original = batch.columns[position_of("original")].texts[row]; !is_utf8(original)) {
+    line["original_hex"] = to_hex(original);
+  }
+  return report::json_text(line);
+}
+
+Result<> read_ledger(lake::Store& store, std::string_view feed_id, const LedgerFilter& filter,
+                     const std::function<void(const LedgerEntry&)>& visit) {
+  std::vector<std::string> keys;
+  {
+    // Ledger files never change, so the lock need not outlast the listing, or hold up a run behind a pager.
+    const lake::FeedLog log = GL_TRY(lake::FeedLog::open(store, feed_id));
+    keys = GL_TRY(store.list(lake::feed_folder(lake::kQuarantine, feed_id)));
+  }
+  std::ranges::stable_sort(keys, {}, [](std::string_view key) { return key.substr(key.rfind('/')); });
+  std::vector<std::pair<std::size_t, std::string_view>> tests;
+  for (const auto& [column, value] : filter.equal) tests.emplace_back(position_of(column), value);
+
+  for (const std::string& key : keys) {
+    if (!is_wanted(key, filter)) continue;
+    const std::string_view tier = lake::partition_value(key, "severity_tier").value_or("");
+    GL_TRY(lake::read_parquet(store, key, lake::quarantine_columns(), [&](const lake::ParquetBatch& batch) {
+      for (std::size_t row = 0; row < batch.rows; ++row) {
+        const auto passes = [&](const auto& test) { return batch.columns[test.first].texts[row] == test.second; };
+        if (std::ranges::all_of(tests, passes)) visit({feed_id, tier, batch, row});
+      }
+      return Result<>{};
+    }));
+  }
+  return {};
+}
+
+}  // namespace gateline::ops

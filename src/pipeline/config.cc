@@ -1,0 +1,124 @@
+#include "pipeline/config.h"
+
+#include <unicode/uloc.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "base/file.h"
+#include "base/format.h"
+#include "base/text.h"
+#include "gtfs/registry.h"
+#include "lake/layout.h"
+#include "pipeline/section.h"
+
+namespace gateline::pipeline {
+namespace {
+
+Result<> read_override(Section section, const Rule& rule, Policy::Override& changed) {
+  if (const auto tier = GL_TRY(section.choice("tier", {"P0", "P1", "P2"}))) changed.tier = static_cast<Tier>(*tier);
+  if (const auto threshold = GL_TRY(section.number("threshold", 0, 1e12))) {
+    if (rule.threshold_unit.empty()) return section.mistake("threshold", formatted("{} has no threshold.", rule.code));
+    changed.threshold = threshold;
+  }
+  if (auto reason = GL_TRY(section.text("waive"))) {
+    if (trim(*reason).empty()) return section.mistake("waive", "waive takes the reason for the waiver.");
+    changed.waiver = std::move(reason);
+  }
+  return section.finish();
+}
+
+Result<> read_rules(Section rules, Policy& policy) {
+  for (const std::string& code : rules.keys()) {
+    const Rule* rule = gtfs::find_rule(code);
+    if (rule == nullptr) return rules.mistake(code, unknown_rule(code));
+    GL_TRY(read_override(GL_TRY(rules.section(code)), *rule, policy.rules[code]));
+  }
+  return {};
+}
+
+/// The settings that can stand both at the top and in a feed.
+Result<> read_settings(Section& section, FeedConfig& feed) {
+  if (const auto name = GL_TRY(section.text("encoding"))) {
+    feed.encoding = GL_TRY(section.located("encoding", Encoding::named(*name)));
+  }
+  if (const auto code = GL_TRY(section.text("country"))) {
+    feed.country = GL_TRY(section.located("country", make_country(*code)));
+  }
+  if (const auto edges = GL_TRY(section.numbers("bounds"))) {
+    feed.bounds = GL_TRY(section.located("bounds", make_bounds(*edges)));
+  }
+  if (const auto action = GL_TRY(section.choice("on_block", {"keep", "publish"}))) feed.publish_blocked = action == 1;
+  if (const auto rate = GL_TRY(section.number("max_quarantine_rate", 0, 1))) feed.policy.max_quarantine_rate = *rate;
+  return read_rules(GL_TRY(section.section("rules")), feed.policy);
+}
+
+Result<> read_feed(Section section, FeedConfig& feed) {
+  GL_TRY(section.choice("kind", {"gtfs"}));
+  feed.kind = "gtfs";
+  GL_TRY(read_settings(section, feed));
+  return section.finish();
+}
+
+}  // namespace
+
+FeedConfig Config::feed(std::string_view id) const {
+  const auto found = feeds.find(id);
+  FeedConfig config = found != feeds.end() ? found->second : defaults;
+  config.id = id;
+  return config;
+}
+
+Result<Config> load_config(const std::string& path) {
+  const std::string file = path.empty() ? "gateline.toml" : path;
+  Config config;
+  if (std::error_code error; !std::filesystem::is_regular_file(file, error)) {
+    if (path.empty()) return config;
+    return fail(Blame::usage, "there is no config file at {}", printable(path));
+  }
+  Section top = GL_TRY(Section::parse(GL_TRY(read_file(file)), file));
+  config.lake = GL_TRY(top.path("lake"));
+  GL_TRY(read_settings(top, config.defaults));
+  Section feeds = GL_TRY(top.section("feeds"));
+  for (const std::string& id : feeds.keys()) {
+    GL_TRY(feeds.located(id, lake::check_feed_id(id)));
+    GL_TRY(read_feed(GL_TRY(feeds.section(id)), config.feeds[id] = config.feed(id)));
+  }
+  GL_TRY(top.finish());
+  return config;
+}
+
+Result<gtfs::Bounds> make_bounds(std::span<const double> edges) {
+  if (edges.size() != 4 || !(std::abs(edges[0]) <= 180 && std::abs(edges[2]) <= 180 && edges[1] >= -90 &&
+                             edges[1] <= edges[3] && edges[3] <= 90)) {
+    return fail(Blame::usage, "bounds are four numbers in degrees: west, south, east, north");
+  }
+  return gtfs::Bounds{{edges[1], edges[0]}, {edges[3], edges[2]}};
+}
+
+Result<std::string> make_country(std::string_view code) {
+  const std::string wanted = ascii_lower(code) == "uk" ? "gb" : ascii_lower(code);
+  for (const char* const* country = uloc_getISOCountries(); *country != nullptr; ++country) {
+    if (ascii_lower(*country) == wanted) return *country;
+  }
+  return fail(Blame::usage, "'{}' is not a two-letter country code such as US or DE", printable(code));
+}
+
+gtfs::Settings gtfs_settings(const FeedConfig& feed, Date date) {
+  gtfs::Settings settings{
+      .date = date, .encoding = feed.encoding, .country = feed.country, .bounds = feed.bounds, .policy = feed.policy};
+  // For tests, which show that the result does not depend on it.
+  if (const char* bytes = std::getenv("GATELINE_BLOCK_BYTES")) {
+    settings.block_bytes = std::clamp<std::size_t>(std::strtoull(bytes, nullptr, 10), 1, 64 << 20);
+  }
+  return settings;
+}
+
+std::string unknown_rule(std::string_view code) {
+  std::vector<std::string_view> codes;
+  for (const Rule* rule : gtfs::all_rules()) codes.push_back(rule->code);
+  return formatted("there is no rule '{}'.{} `gateline explain` lists them.", printable(code),
+                   did_you_mean(code, codes));
+}
+
+}  // namespace gateline::pipeline

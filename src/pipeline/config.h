@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "base/result.h"
+#include "gtfs/settings.h"
+
+namespace gateline::pipeline {
+
+/// What gateline.toml says about one feed.
+struct FeedConfig {
+  std::string id;
+  /// Empty if the config does not name the feed.
+  std::string kind;
+  Encoding encoding;
+  std::string country;
+  std::optional<gtfs::Bounds> bounds;
+  bool publish_blocked = false;
+  Policy policy;
+};
+
+struct Config {
+  /// Relative to the working folder.
+  std::optional<std::string> lake;
+  /// The top-level settings, which every feed starts from.
+  FeedConfig defaults;
+  std::map<std::string, FeedConfig, std::less<>> feeds;
+
+  /// The feed's settings, or the defaults under that ID.
+  [[nodiscard]] FeedConfig feed(std::string_view id) const;
+};
+
+/// Reads the config at `path`, or with an empty path ./gateline.toml if there is one. A mistake is a usage error
+/// that names its line.
+Result<Config> load_config(const std::string& path);
+
+/// From west, south, east and north, as in GeoJSON.
+Result<gtfs::Bounds> make_bounds(std::span<const double> edges);
+
+/// Upper-cases a country code; one that ISO 3166 lacks is a usage error.
+Result<std::string> make_country(std::string_view code);
+
+/// The complaint about a code that is no rule.
+std::string unknown_rule(std::string_view code);
+
+gtfs::Settings gtfs_settings(const FeedConfig& feed, Date date);
+
+}  // namespace gateline::pipeline

@@ -1,0 +1,277 @@
+#include "pipeline/gtfs_ingest.h"
+
+#include <filesystem>
+
+#include "base/format.h"
+#include "base/version.h"
+#include "gtfs/judge.h"
+#include "gtfs/registry.h"
+#include "lake/journal.h"
+#include "lake/layout.h"
+#include "pipeline/gtfs_history.h"
+#include "pipeline/gtfs_publisher.h"
+#include "report/lines.h"
+
+namespace gateline::pipeline {
+namespace {
+
+/// Of all that decides what is published, but for the date.
+std::string fingerprint_of(const gtfs::Reading& reading) {
+  const gtfs::Settings& settings = reading.settings;
+  Fingerprint all;
+  all.add(formatted("{} {} {} {} {}", reading.fingerprint, kVersion, settings.encoding.name(), settings.country,
+                    settings.policy.max_quarantine_rate));
+  if (settings.bounds) all.add(bytes_of(*settings.bounds));
+  for (const Rule* rule : gtfs::all_rules()) {
+    all.add(formatted(" {} {} {} {}", rule->code, name_of(settings.policy.tier(*rule, rule->cost.tier)),
+                      std::to_underlying(rule->cost.loss), settings.policy.threshold(*rule)));
+    if (const Policy::Override* changed = settings.policy.find(*rule)) all.add('=' + changed->waiver.value_or(""));
+  }
+  return all.hex();
+}
+
+Result<std::vector<std::string>> files_to_archive(const std::string& input) {
+  std::vector<std::string> names;
+  if (std::error_code error; !std::filesystem::is_directory(input, error)) return names;
+  const auto folder = GL_TRY(Archive::open(input));
+  for (const Archive::Entry* entry : gtfs::feed_entries(*folder)) names.push_back(entry->name);
+  if (names.empty()) return fail(Blame::data, "the folder holds no GTFS file");
+  return names;
+}
+
+class Ingest {
+ public:
+  Ingest(lake::FeedLog& log, GtfsHistory history, const GtfsRequest& request, Progress& progress)
+      : log_(log),
+        history_(std::move(history)),
+        request_(request),
+        run_(log),
+        feed_date_(request.feed_date.value_or(run_.started.date())),
+        settings_(gtfs_settings(request.feed, feed_date_)),
+        reading_(settings_, progress) {
+    std::error_code ignored;
+    run_.source_url = to_utf8(std::filesystem::absolute(request.input, ignored).string());
+  }
+
+  GtfsIngested run() && {
+    if (const Result<> attempted = attempt(); !attempted) record_failure(attempted.error());
+    summary_.feed_id = run_.feed_id;
+    summary_.run_id = run_.id;
+    summary_.raw_path = run_.raw_path;
+    return {std::move(summary_), std::move(judgement_), std::move(remarks_)};
+  }
+
+ private:
+  Result<> attempt() {
+    Archiving archiving{log_, run_, request_.input, GL_TRY(files_to_archive(request_.input)), history_.last_raw};
+    settings_.baseline = GL_TRY(history_.baseline(log_, feed_date_));
+    GL_TRY(reading_.load(request_.input, true));
+    history_.last_raw = GL_TRY(archiving.name());
+    run_.raw_path = history_.last_raw.key;
+    run_.sha256 = history_.last_raw.sha256;
+    outcomes_.push_back({.step = "fetch", .status = "archived", .started = run_.started, .ended = Instant::now()});
+
+    step_ = "parse";
+    lake::Transaction transaction{log_};
+    const std::string fingerprint = fingerprint_of(reading_);
+    if (!GL_TRY(try_unchanged(fingerprint))) GL_TRY(judge(transaction, fingerprint));
+
+    step_ = "publish";
+    GL_TRY(lake::write_notices(transaction, run_, judgement_.notices, judgement_.not_run, report::samples_json));
+    GL_TRY(lake::write_outcomes(transaction, run_, outcomes_));
+    GL_TRY(archiving.finish());
+    const Result<> committed = transaction.commit(run_.id, name_of(summary_.status), history_.state());
+    past_commit_ = transaction.committed();
+    return committed;
+  }
+
+  Result<bool> try_unchanged(const std::string& fingerprint) {
+    const auto* latest = history_.latest(feed_date_);
+    if (reading_.unreadable || latest == nullptr) return false;
+    const auto& [date, version] = *latest;
+    if (version.fingerprint != fingerprint || (request_.feed_date && date != feed_date_) ||
+        (version.published_blocked && !request_.feed.publish_blocked)) {
+      return false;
+    }
+    for (const Table* table : gtfs::kTables) {
+      // Loading a version again restores a file that was deleted.
+      if (!GL_TRY(
+              log_.store().exists(lake::gtfs_partition(table->name, run_.feed_id, date).append(lake::kWholePartition))))
+        return false;
+    }
+    const Instant started = Instant::now();
+    judgement_ = GL_TRY(gtfs::judge_dates(reading_));
+    run_.version_id = version.id;
+    summary_.status = judgement_.blocked() && !request_.feed.publish_blocked ? Status::blocked : Status::unchanged;
+    summary_.tally = {.total = version.records, .duplicate = version.records};
+    summary_.details = {{"feed_date", date.iso()}, {"version_id", version.id}};
+    remarks_.push_back(formatted(
+        "It is the version published as feed_date={}. Only the findings that depend on the date were made again.",
+        date.iso()));
+    for (const std::string_view step : {"parse", "validate", "publish"}) {
+      outcomes_.push_back({.step = step,
+                           .status = name_of(summary_.status),
+                           .success = summary_.status == Status::unchanged,
+                           .started = started,
+                           .ended = Instant::now()});
+    }
+    return true;
+  }
+
+  Result<> judge(lake::Transaction& transaction, const std::string& fingerprint) {
+    Fingerprint dated;
+    dated.add(fingerprint + feed_date_.iso());
+    if (!reading_.unreadable) run_.version_id = dated.hex().substr(0, 16);
+    const Instant parsed = Instant::now();
+    GtfsPublisher publisher{transaction, run_, feed_date_,
+                            GL_TRY(lake::Ledger::open(log_, transaction, run_, settings_.encoding))};
+    judgement_ = GL_TRY(gtfs::judge(reading_, &publisher));
+    if (judgement_.unreadable) {
+      transaction.discard("");
+      note_failure({Blame::data, *judgement_.unreadable}, "unreadable_input");
+      return {};
+    }
+
+    const Instant judged = Instant::now();
+    step_ = "publish";
+    const bool publish = judgement_.has_trips() && (!judgement_.blocked() || request_.feed.publish_blocked);
+    GL_TRY(publisher.close(publish, judgement_));
+    summary_.status = publish ? Status::published : Status::blocked;
+    summary_.published_blocked = publish && judgement_.blocked();
+    summary_.tally = judgement_.sum();
+    summary_.details = {{"feed_date", feed_date_.iso()}, {"version_id", run_.version_id}};
+    for (const auto& [table, tally] : judgement_.tables) summary_.tables.emplace_back(table->name, tally);
+    note_steps(parsed, judged);
+    if (publisher.known_rows() > 0) {
+      remarks_.push_back(formatted("{} set aside by an earlier run, and so counted as duplicate.",
+                                   counted(publisher.known_rows(), "row")));
+    }
+    if (publish) return add_version(transaction, fingerprint);
+    remarks_.emplace_back(judgement_.has_trips() ? "Nothing was published. --publish-blocked publishes the sound part."
+                                                 : "Nothing was published: no sound trip is left.");
+    return {};
+  }
+
+  void note_steps(Instant parsed, Instant judged) {
+    std::vector<std::string> grave;
+    for (const Notice& notice : judgement_.notices) {
+      if (notice.tier == Tier::p0 && !std::ranges::contains(grave, notice.rule->code))
+        grave.emplace_back(notice.rule->code);
+    }
+    const bool blocked = summary_.status == Status::blocked || summary_.published_blocked;
+    const std::string error_class = blocked ? "blocked" : "";
+    const std::string error = grave.empty() && blocked ? "no_trips" : join(grave, ", ");
+    auto tables = summary_.tables;
+    if (tables.empty()) tables.emplace_back();
+    const Instant now = Instant::now();
+    for (const auto& [table, tally] : tables) {
+      outcomes_.push_back({"parse", table, "parsed", true, "", "", tally.total, std::nullopt, run_.started, parsed});
+      outcomes_.push_back({"validate", table, blocked ? "blocked" : "passed", !blocked, error_class, error, tally.total,
+                           tally, parsed, judged});
+      outcomes_.push_back({"publish", table, name_of(summary_.status), summary_.status == Status::published,
+                           error_class, error, tally.total, tally, judged, now, std::nullopt,
+                           summary_.published_blocked});
+    }
+  }
+
+  Result<> add_version(lake::Transaction& transaction, const std::string& fingerprint) {
+    GtfsHistory::Version& version = history_.versions[feed_date_];
+    const std::string replaced = version.id;
+    version = {run_.version_id,
+               fingerprint,
+               run_.sequence,
+               summary_.tally.total,
+               judgement_.tally(gtfs::kTrips).valid,
+               summary_.published_blocked};
+    remarks_.push_back(formatted("Version {} is in {}", version.id,
+                                 log_.store().locate(lake::gtfs_partition("*", run_.feed_id, feed_date_))));
+    if (!replaced.empty()) {
+      summary_.details.emplace_back("replaced_version_id", replaced);
+      remarks_.push_back(formatted("It replaced version {} of the same feed_date.", replaced));
+    }
+
+    const auto& window = judgement_.overview.service_window;
+    lake::RecordWriter writer{transaction.stage(run_.part_in(lake::kFeedVersions), lake::Turn::last),
+                              feed_version_columns()};
+    writer.add({version.id, run_.id, feed_date_, run_.started, lake::null_if_empty(replaced),
+                window ? lake::Cell{window->first} : lake::Cell{}, window ? lake::Cell{window->second} : lake::Cell{},
+                version.trips, version.published_blocked, run_.raw_path, run_.sha256, reading_.fingerprint, kVersion});
+    GL_TRY(writer.close());
+    return {};
+  }
+
+  void note_failure(const Error& error, std::string error_class) {
+    summary_ = {.status = Status::failed, .error = error};
+    remarks_.clear();
+    std::erase_if(outcomes_, [](const lake::Outcome& outcome) { return outcome.step != "fetch"; });
+    outcomes_.push_back({.step = step_,
+                         .status = "failed",
+                         .success = false,
+                         .error_class = std::move(error_class),
+                         .error = error.message,
+                         .started = run_.started,
+                         .ended = Instant::now()});
+  }
+
+  void record_failure(Error error) {
+    if (past_commit_) error.message += "; the run is committed, and the feed's next run finishes it";
+    note_failure(error, error.blame == Blame::outside ? "io_error" : "data_error");
+    if (past_commit_) return;
+    // If this fails too, the lake cannot be written, which the first error says already.
+    lake::Transaction transaction{log_};
+    if (lake::write_outcomes(transaction, run_, outcomes_))
+      std::ignore = transaction.commit(run_.id, "failed", log_.state());
+  }
+
+  lake::FeedLog& log_;
+  GtfsHistory history_;
+  const GtfsRequest& request_;
+  lake::Run run_;
+  Date feed_date_;
+  gtfs::Settings settings_;
+  gtfs::Reading reading_;
+
+  std::string_view step_ = "fetch";
+  bool past_commit_ = false;
+  std::vector<lake::Outcome> outcomes_;
+  Summary summary_;
+  gtfs::Judgement judgement_;
+  std::vector<std::string> remarks_;
+};
+
+}  // namespace
+
+Result<GtfsIngested> ingest_gtfs(lake::Store& store, const GtfsRequest& request, Progress& progress) {
+  lake::FeedLog log = GL_TRY(lake::FeedLog::open(store, request.feed.id));
+  return Ingest{log, GL_TRY(GtfsHistory::of(log)), request, progress}.run();
+}
+
+bool seems_gtfs(const std::string& input) {
+  const auto archive = Archive::open(input);
+  if (!archive) return ascii_lower(input).ends_with(".zip");
+  const auto& entries = (*archive)->entries();
+  const auto is_zip = [](const Archive::Entry& entry) { return ascii_lower(entry.name).ends_with(".zip"); };
+  std::error_code ignored;
+  return !gtfs::feed_entries(**archive).empty() ||
+         (!std::filesystem::is_directory(input, ignored) && std::ranges::all_of(entries, is_zip));
+}
+
+std::span<const lake::ColumnSpec> feed_version_columns() {
+  using lake::Type;
+  static const std::vector<lake::ColumnSpec> columns{{"version_id"},
+                                                     {"run_id"},
+                                                     {"feed_date", Type::date},
+                                                     {"published_at", Type::timestamp},
+                                                     {"replaced_version_id"},
+                                                     {"service_start", Type::date},
+                                                     {"service_end", Type::date},
+                                                     {"trips", Type::int64},
+                                                     {"published_blocked", Type::boolean},
+                                                     {"raw_path"},
+                                                     {"sha256"},
+                                                     {"content_fingerprint"},
+                                                     {"gateline_version"}};
+  return columns;
+}
+
+}  // namespace gateline::pipeline

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/result.h"
+#include "quality/notice.h"
+#include "quality/tally.h"
+
+namespace gateline::pipeline {
+
+enum class Status : std::uint8_t { published, unchanged, blocked, failed };
+
+std::string_view name_of(Status status);
+
+/// How a run ended, for any kind of data.
+struct Summary {
+  std::string feed_id;
+  Status status = Status::failed;
+  std::string run_id, raw_path;
+  /// It was blocked, and the user had its sound part published.
+  bool published_blocked = false;
+  /// Why it failed.
+  std::optional<Error> error;
+  Tally tally;
+  std::vector<std::pair<std::string, Tally>> tables;
+  /// Further fields of the JSON line.
+  std::vector<std::pair<std::string, std::string>> details;
+
+  [[nodiscard]] int exit_status() const;
+  /// The line of `--format json`.
+  [[nodiscard]] std::string json(std::span<const Notice> notices) const;
+};
+
+}  // namespace gateline::pipeline

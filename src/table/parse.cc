@@ -1,0 +1,236 @@
+#include "table/parse.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "base/decimal.h"
+#include "base/time.h"
+#include "table/scalars.h"
+#include "table/values.h"
+
+namespace gateline {
+namespace {
+
+using Problem = CellProblem::Type;
+using Verdict = std::optional<Problem>;
+
+constexpr bool breaks_cell(Problem problem) { return problem >= CellProblem::undecodable; }
+
+bool is_printable_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+Verdict inspect_bytes(std::string_view text) {
+  if (!is_utf8(text)) return CellProblem::undecodable;
+  if (text.contains("\uFFFD")) return CellProblem::replacement_character;
+  if (text.contains('\n') || text.contains('\r')) return CellProblem::line_break;
+  return std::nullopt;
+}
+
+template <class T>
+bool has_sign(T value, Sign sign) {
+  return sign == Sign::any || value > 0 || (value == 0 ? sign == Sign::non_negative : sign == Sign::non_zero);
+}
+
+bool has_form(Kind kind, std::string_view text, std::string_view country) {
+  switch (kind) {
+    case Kind::url:
+      return is_url(text);
+    case Kind::email:
+      return is_email(text);
+    case Kind::phone:
+      return country.empty() || is_possible_phone(text, country);
+    case Kind::language:
+      return is_language_tag(text);
+    case Kind::timezone:
+      return is_timezone(text);
+    case Kind::currency:
+      return currency_decimals(text).has_value();
+    case Kind::color:
+      return is_color(text);
+    default:
+      return true;
+  }
+}
+
+/// Stands for the values of a column that has only its text.
+struct NoValue {};
+
+class ColumnParser {
+ public:
+  ColumnParser(Batch& batch, std::size_t slot, const Field& field, std::vector<CellProblem>& problems)
+      : rows_(batch.rows),
+        column_(batch.columns[slot]),
+        field_(field),
+        source_(batch.layout->sources[slot]),
+        slot_(slot),
+        problems_(problems) {}
+
+  void parse(const KeyIndex* target, std::string_view country) {
+    column_.target = target;
+    if (source_ == kNone) return leave_out();
+    column_.mask = ~0U;
+    const Sign sign = field_.sign;
+    switch (field_.kind) {
+      case Kind::integer:
+        return each(column_.ints, [sign](std::string_view text, std::int32_t& value) -> Verdict {
+          if (!parse_integer(text, value)) return CellProblem::invalid;
+          return has_sign(value, sign) ? Verdict{} : CellProblem::out_of_range;
+        });
+      case Kind::enumeration:
+        return each(column_.ints, [listed = field_.listed](std::string_view text, std::int32_t& value) -> Verdict {
+          value = text[0] - '0';
+          if ((text.size() != 1 || value < 0 || value > 9) && !parse_integer(text, value)) return CellProblem::invalid;
+          return value >= 0 && value < 32 && (listed >> value & 1) != 0 ? Verdict{} : CellProblem::unlisted_value;
+        });
+      case Kind::time:
+        return each(column_.ints, [](std::string_view text, std::int32_t& value) {
+          return parse_service_time(text, value) ? Verdict{} : CellProblem::invalid;
+        });
+      case Kind::date:
+        return each(column_.ints, [](std::string_view text, std::int32_t& value) {
+          const auto date = Date::from_compact(text);
+          value = date.value_or(Date{}).days;
+          return date ? Verdict{} : CellProblem::invalid;
+        });
+      case Kind::real:
+        return parse_reals(std::numeric_limits<double>::max());
+      case Kind::latitude:
+        return parse_reals(90);
+      case Kind::longitude:
+        return parse_reals(180);
+      case Kind::money:
+        return parse_money();
+      default:
+        return parse_texts(target, country);
+    }
+  }
+
+ private:
+  void note(std::uint32_t row, Problem problem) { problems_.push_back({row, slot_, problem}); }
+
+  void leave_out() {
+    column_.mask = 0;
+    // A missing required column is one finding, not one for each row.
+    column_.states.assign(1, field_.need == Need::required ? CellState::broken : CellState::blank);
+    column_.ints.assign(1, field_.is_reference() ? kNone : 0);
+    column_.reals.assign(1, 0);
+    column_.longs.assign(1, 0);
+    if (field_.need != Need::recommended) return;
+    for (std::uint32_t row = 0; row < rows_.size(); ++row) note(row, CellProblem::missing);
+  }
+
+  /// The one loop over cells. `read` takes a cell that is not blank.
+  template <class T, class Read>
+  [[gnu::noinline]] void each(Buffer<T>& values, const Read& read, T unfilled = {}) {
+    const std::uint32_t count = rows_.size();
+    values.resize(count);
+    column_.states.resize(count);
+    // Locals, since a store of one byte could otherwise alias them all.
+    T* const out = values.data();
+    CellState* const states = column_.states.data();
+    const char* const text = rows_.text.data();
+    const std::uint32_t* const bounds = rows_.bounds.data() + source_;
+    const Rows::Record* const records = rows_.records.data();
+    const bool wanted = field_.need == Need::required || field_.need == Need::recommended;
+
+    for (std::uint32_t row = 0; row < count; ++row) {
+      const std::uint32_t* bound = bounds + records[row].first;
+      std::string_view cell = trim({text + (bound[0] + 1), bound[1] - bound[0] - 1});
+      if (cell.starts_with('"')) {
+        cell = {cell.data() + 1, cell.size() - 2};
+        if (!cell.empty() && (is_padding(cell.front()) || is_padding(cell.back()))) [[unlikely]] {
+          note(row, CellProblem::padded);
+          cell = trim(cell);
+        }
+      }
+      T value = unfilled;
+      CellState state = CellState::filled;
+      if (cell.empty()) {
+        state = CellState::blank;
+        if (wanted) note(row, CellProblem::missing);
+      } else if (const Verdict problem = read(cell, value)) [[unlikely]] {
+        note(row, *problem == CellProblem::invalid ? inspect_bytes(cell).value_or(*problem) : *problem);
+        if (breaks_cell(*problem)) {
+          state = CellState::broken;
+          value = unfilled;
+        }
+      }
+      out[row] = value;
+      states[row] = state;
+    }
+  }
+
+  void parse_reals(double most) {
+    each(column_.reals, [most, sign = field_.sign](std::string_view text, double& value) -> Verdict {
+      if (!parse_real(text, value)) return CellProblem::invalid;
+      return std::abs(value) <= most && has_sign(value, sign) ? Verdict{} : CellProblem::out_of_range;
+    });
+  }
+
+  void parse_money() {
+    each(column_.longs, [sign = field_.sign](std::string_view text, std::int64_t& value) -> Verdict {
+      const auto amount = parse_decimal(text, kMoneyScale);
+      if (!amount)
+        return amount.error() == DecimalError::not_a_number ? CellProblem::invalid : CellProblem::unstorable_amount;
+      value = amount->units;
+      return has_sign(value, sign) ? Verdict{} : CellProblem::out_of_range;
+    });
+  }
+
+  void parse_texts(const KeyIndex* target, std::string_view country) {
+    const Kind kind = field_.kind;
+    const bool unusual = rows_.unusual_bytes;
+    const bool has_rules = kind != Kind::id && kind != Kind::text;
+    const auto judge = [=](std::string_view text) -> Verdict {
+      if (unusual && !is_printable_ascii(text)) {
+        if (const Verdict problem = inspect_bytes(text)) return problem;
+        if (kind == Kind::id) return CellProblem::unprintable_id;
+      }
+      if (has_rules && !has_form(kind, text, country)) return CellProblem::invalid;
+      return text.size() > kUsualValueLength ? CellProblem::overlong : Verdict{};
+    };
+
+    std::string_view last;
+    Verdict last_verdict;
+    if (target != nullptr) {
+      std::int32_t last_row = kNone;
+      // Short IDs are found faster than they are compared.
+      const auto read = [&](std::string_view text, std::int32_t& row) {
+        if (text.size() <= kExactTagBytes || !same_id(text, last)) last_row = target->find(last = text);
+        row = last_row;
+        return judge(text);
+      };
+      each(column_.ints, read, kNone);
+      return;
+    }
+    Buffer<NoValue> none;
+    each(none, [&](std::string_view text, NoValue& /*value*/) {
+      if (!unusual && !has_rules) return judge(text);
+      if (text != last) last_verdict = judge(last = text);
+      return last_verdict;
+    });
+    if (field_.is_reference()) column_.ints.assign(rows_.size(), kNone);
+  }
+
+  const Rows& rows_;
+  Column& column_;
+  const Field& field_;
+  int source_;
+  std::uint16_t slot_;
+  std::vector<CellProblem>& problems_;
+};
+
+}  // namespace
+
+void parse_columns(Batch& batch, const ParseOptions& options, std::vector<CellProblem>& problems) {
+  static constexpr Field kExtra{"", Kind::text};
+  const auto fields = batch.table().fields;
+  batch.columns.resize(batch.layout->sources.size());
+  for (std::size_t slot = 0; slot < batch.columns.size(); ++slot) {
+    ColumnParser{batch, slot, slot < fields.size() ? fields[slot] : kExtra, problems}.parse(
+        slot < options.targets.size() ? options.targets[slot] : nullptr, options.country);
+  }
+}
+
+}  // namespace gateline

@@ -1,0 +1,36 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAM = Path(os.environ.get("GATELINE", ROOT / "build" / "gateline")).resolve()
+SHARED = ROOT.parent / "shared" / "data"
+
+
+@pytest.fixture
+def gateline(tmp_path):
+    """Runs the real program, by default in the test's own folder, and checks its exit status (None accepts any)."""
+
+    def run(*args, status=0, cwd=None, env=None, **options):
+        done = subprocess.run(
+            [PROGRAM, *map(str, args)],
+            cwd=cwd or tmp_path,
+            env=os.environ | (env or {}),
+            capture_output=True,
+            text=True,
+            timeout=300,
+            **options,
+        )
+        assert status in (None, done.returncode), f"status {done.returncode}\n{done.stdout[-3000:]}\n{done.stderr}"
+        return done
+
+    return run
+
+
+@pytest.fixture
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the real data in ../shared is absent")
+    return SHARED

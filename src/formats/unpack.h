@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "formats/encoding.h"
+#include "formats/source.h"
+
+namespace gateline {
+
+/// Opens a stream at its start, as often as it is asked.
+using Opener = std::function<Result<SourcePtr>()>;
+
+/// One text of an input.
+struct Member {
+  /// Empty unless it is in a zip.
+  std::string name;
+  Opener open;
+};
+
+/// The texts of an input that is plain, gzip, zstd or a zip of those, as UTF-8. A zip is read at `path`; without one
+/// it is copied to memory, and never to a disk.
+Result<std::vector<Member>> unpack(const Opener& input, const std::string& path, const Encoding& encoding);
+
+/// Unpacks all the frames of a zstd stream.
+SourcePtr unzstd(SourcePtr packed);
+
+/// Whether a stream that starts so is gzip, zstd or a zip.
+bool is_packed(std::string_view start);
+
+/// Cuts pieces out of an input's texts, which it takes as one.
+class Excerpts {
+ public:
+  explicit Excerpts(std::vector<Member> members) : members_(std::move(members)) {}
+
+  /// Offsets must not fall. The piece lasts until the next call.
+  Result<std::string_view> take(std::uint64_t offset, std::size_t size);
+
+ private:
+  std::vector<Member> members_;
+  std::size_t next_member_ = 0;
+  SourcePtr source_;
+  Buffer<char> text_;
+  std::uint64_t text_offset_ = 0;
+};
+
+}  // namespace gateline

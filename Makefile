@@ -46,7 +46,7 @@ lint: $(BUILD)/build.ninja
 	$(ENV)/bin/ruff format --check .
 	$(ENV)/bin/ruff check .
 	$(ENV)/bin/mypy bench
-	find src -name '*.cc' | xargs -n1 -P$$(nproc) $(ENV)/bin/clang-tidy --quiet -p $(BUILD)
+	find src -name '*.cc' | xargs -n1 -P$$(nproc) $(ENV)/bin/clang-tidy --quiet -p $(BUILD) --extra-arg=-isystem$(ENV)/include
 
 format: $(ENV)/.made
 	@$(ENV)/bin/clang-format -i $(SOURCES)

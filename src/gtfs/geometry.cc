@@ -17,6 +17,7 @@ std::expected<Geometry::Area, std::string> Geometry::read(std::string_view geojs
   GEOSGeometry* parsed = GEOSGeoJSONReader_readGeometry_r(context_, reader, std::string{geojson}.c_str());
   GEOSGeoJSONReader_destroy_r(context_, reader);
   if (parsed == nullptr) {
+    if (last_error_.contains("JSON")) return std::unexpected{"Its coordinates do not nest as its type demands"};
     // The message starts with the name of an exception's class.
     const std::size_t colon = last_error_.find(": ");
     return std::unexpected{colon == std::string::npos ? last_error_ : last_error_.substr(colon + 2)};

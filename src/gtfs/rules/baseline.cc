@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "gtfs/rules/tables.h"
 #include "base/format.h"
+#include "gtfs/rules/tables.h"
 
 // Comparisons with the last published version.
 namespace gateline::gtfs {
@@ -29,8 +29,8 @@ void check_trips(const Feed& feed, const Settings& settings, Findings& out) {
   const std::uint64_t before = settings.baseline->trips, now = feed.rows<kTrips>().index("trip_id").distinct();
   if (now >= before || !exceeds(before - now, before, out.threshold(kSuddenTripLoss))) return;
   const Date date = settings.baseline->feed_date;
-  const std::string note = formatted("The feed has {}, where the version of {} had {}.", counted(now, "trip"),
-                                       date.iso(), grouped(before));
+  const std::string note =
+      formatted("The feed has {}, where the version of {} had {}.", counted(now, "trip"), date.iso(), grouped(before));
   out.add<kSuddenTripLoss>(Where{kTrips}.noting(note), date, before, now);
 }
 
@@ -42,7 +42,7 @@ void check_ids(const View<T>& rows, std::type_identity_t<Name<T>> key, const std
       std::ranges::count_if(before, [&](const std::string& id) { return now.find(id) == kNone; });
   if (!exceeds(gone, before.size(), out.threshold(kWholesaleIdChange))) return;
   const std::string note = formatted("The feed lacks {} of the {} that the version of {} had.", grouped(gone),
-                                       counted(before.size(), key.text()), date.iso());
+                                     counted(before.size(), key.text()), date.iso());
   out.add<kWholesaleIdChange>(Where{T}.noting(note), T.file, key.text(), date, before.size(), gone);
 }
 

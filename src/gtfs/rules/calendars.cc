@@ -98,13 +98,16 @@ std::int64_t usual_peak(const std::vector<WeeklyCounts>& periods) {
 }
 
 void check_coverage(const Context& context, const Services& services, Findings& out) {
-  std::vector<WeeklyCounts> periods = services.trips_per_date();
+  std::vector<WeeklyCounts> periods = services.trips_per_date(true);
   if (periods.empty()) return;
-  const std::int64_t enough = std::max<std::int64_t>(1, usual_peak(periods) * 3 / 4);
-  std::erase_if(periods, [&](const WeeklyCounts& period) { return std::ranges::max(period.by_weekday) < enough; });
+  const std::int64_t peak = usual_peak(periods);
+  const auto busy = [enough = std::min(peak, peak * 3 / 4)](std::int64_t trips) {
+    return trips != 0 && trips >= enough;
+  };
+  std::erase_if(periods, [&](const WeeklyCounts& period) { return std::ranges::none_of(period.by_weekday, busy); });
   Date first = periods.front().first, last = periods.back().last;
-  while (periods.front().on(first) < enough) ++first.days;
-  while (periods.back().on(last) < enough) --last.days;
+  while (!busy(periods.front().on(first))) ++first.days;
+  while (!busy(periods.back().on(last))) --last.days;
   const Date today = context.settings.date;
   if (first > today || last - today < out.threshold(kThinCoverage)) out.add<kThinCoverage>({}, today, first, last);
 }

@@ -3,9 +3,9 @@
 #include <set>
 #include <tuple>
 
+#include "base/format.h"
 #include "gtfs/rules/route_type.h"
 #include "gtfs/rules/tables.h"
-#include "base/format.h"
 
 namespace gateline::gtfs {
 namespace {

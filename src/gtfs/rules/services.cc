@@ -134,7 +134,7 @@ void combine(std::vector<DateRun> regular, const std::vector<Exception>& changes
 std::int64_t departures(Row<kFrequencies> row) {
   const std::int32_t headway = row.integer("headway_secs");
   const std::int32_t seconds = row.time("end_time").seconds - row.time("start_time").seconds;
-  return headway > 0 && seconds > 0 ? 1 + (seconds - 1) / headway : 1;
+  return headway > 0 ? 1 + (seconds - 1) / headway : 1;
 }
 
 }  // namespace
@@ -202,17 +202,21 @@ std::optional<std::pair<Date, Date>> Services::window() const {
   return window;
 }
 
-std::vector<WeeklyCounts> Services::trips_per_date() const {
+std::vector<WeeklyCounts> Services::trips_per_date(bool as_canonical) const {
   const auto trips = feed_->rows<kTrips>();
   const KeyIndex& by_id = trips.index("trip_id");
-  // Both count from kNone.
-  std::vector<std::int64_t> by_trip(feed_->rows<kFrequencies>().empty() ? 0 : trips.size() + 1);
-  std::vector<std::int64_t> by_service(size() + 1);
-  for (const auto row : feed_->rows<kFrequencies>()) {
-    if (row.parent("trip_id") != kNone) by_trip[row.parent("trip_id") + 1] += departures(row);
+  const auto frequencies = feed_->rows<kFrequencies>();
+  std::vector<std::optional<std::int64_t>> by_trip(frequencies.empty() ? 0 : trips.size());
+  for (const auto row : frequencies) {
+    if (row.parent("trip_id") == kNone) continue;
+    auto& count = by_trip[row.parent("trip_id")];
+    count = count.value_or(0) + (as_canonical ? departures(row) : std::max<std::int64_t>(0, departures(row)));
   }
+  // Counting from kNone.
+  std::vector<std::int64_t> by_service(size() + 1);
   for (const auto trip : trips) {
-    by_service[of(trip) + 1] += by_trip.empty() ? 1 : std::max<std::int64_t>(1, by_trip[by_id.first(trip.index()) + 1]);
+    const std::int32_t first = by_trip.empty() ? kNone : by_id.first(trip.index());
+    by_service[of(trip) + 1] += first == kNone ? 1 : by_trip[first].value_or(1);
   }
   WeeklySum total;
   for (std::int32_t service = 0; service < size(); ++service) {

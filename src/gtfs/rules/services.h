@@ -65,7 +65,8 @@ class Services {
   /// The first and last date on which any trip runs.
   [[nodiscard]] std::optional<std::pair<Date, Date>> window() const;
   /// In order, and not overlapping; dates left out have no trips. A trip with frequencies counts once a departure.
-  [[nodiscard]] std::vector<WeeklyCounts> trips_per_date() const;
+  /// The canonical validator takes departures away for a frequency that ends before it starts, if `as_canonical`.
+  [[nodiscard]] std::vector<WeeklyCounts> trips_per_date(bool as_canonical = false) const;
 
  private:
   const Feed* feed_;

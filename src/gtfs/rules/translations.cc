@@ -4,9 +4,9 @@
 #include <set>
 #include <vector>
 
+#include "base/format.h"
 #include "gtfs/rules/tables.h"
 #include "gtfs/schema_rules.h"
-#include "base/format.h"
 
 namespace gateline::gtfs {
 namespace {
@@ -112,7 +112,7 @@ class Translations {
       if (translation.has("field_value") && translation.has(part)) report_unexpected(translation, part, out);
     }
     if (!translation.has("table_name")) return;
-    const Table* table = find_table(translation.text("table_name"));
+    const Table* table = find_table(ascii_lower(translation.text("table_name")));
     if (table == nullptr || table == &kLocations || feed_[*table].status == Status::absent) {
       out.add<kUnknownTable>(translation.at("table_name"), translation.line(), translation.text("table_name"));
     } else if (translation.blank("field_value")) {

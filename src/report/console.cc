@@ -90,6 +90,7 @@ Line in_brief(const Entry& entry) {
   if (entry.waiver) remark = "waived: " + *entry.waiver;
   return {{std::string{name_of(entry.tier)}, ink_of(entry.tier)},
           {std::string{entry.rule->code}},
+          {ascii_lower(name_of(entry.rule->severity)), Ink::dim},
           {grouped(entry.total)},
           {printable(remark, 60), Ink::dim}};
 }
@@ -168,7 +169,7 @@ std::string findings_text(std::span<const Notice> notices, Pen pen) {
   }
   if (!rest.empty()) {
     blocks.push_back(formatted("{} {}\n{}", pen(Ink::bold, "Also found"),
-                               pen(Ink::dim, "(`gateline explain CODE` says more)"), aligned(rest, "<<><", pen)));
+                               pen(Ink::dim, "(`gateline explain CODE` says more)"), aligned(rest, "<<<><", pen)));
   }
   return join(blocks, "\n");
 }

@@ -82,6 +82,7 @@ void add_pins(json& map, const Sketch::Frame& frame, std::span<const Entry> entr
                       {"title", title}});
     }
     if (taken.empty()) continue;
+    if (entry.total > kMostOfARule) map["thinned"] = true;
     map["legend"].push_back({{"code", entry.rule->code}, {"tier", name_of(entry.tier)}, {"anchor", anchor_of(entry)}});
   }
   // The gravest are drawn last, on top.
@@ -118,10 +119,15 @@ std::string anchor_of(const Entry& entry) { return formatted("{}-{}", name_of(en
 json map_data(const Sketch& sketch, std::span<const Entry> worst_first) {
   if (sketch.stops.empty()) return nullptr;
   const int stop_size = sketch.stops.size() < 400 ? 10 : sketch.stops.size() < 3000 ? 6 : 4;
-  json map{{"width", Sketch::Frame::kWidth},  {"height", sketch.frame.height},
-           {"lines", path_of(sketch.lines)},  {"sampled", sketch.sampled},
-           {"stops", path_of(sketch.stops)},  {"stop_size", stop_size},
-           {"scale", scale_of(sketch.frame)}, {"any_beyond", false},
+  json map{{"width", Sketch::Frame::kWidth},
+           {"height", sketch.frame.height},
+           {"lines", path_of(sketch.lines)},
+           {"sampled", sketch.sampled},
+           {"stops", path_of(sketch.stops)},
+           {"stop_size", stop_size},
+           {"scale", scale_of(sketch.frame)},
+           {"any_beyond", false},
+           {"thinned", false},
            {"legend", json::array()}};
   add_pins(map, sketch.frame, worst_first);
   return map;

@@ -31,9 +31,9 @@ json sample_data(const Rule& rule, const Sample& sample) {
     row = {{"before", whole(before)}, {"cell", whole(cell)}, {"after", whole(after)}, {"marked", marked}};
   }
   json details = json::array();
-  if (!sample.field.empty()) details.push_back(named("field", sample.field));
   for (const Detail& detail : details_of(rule, sample)) details.push_back(named(detail.name, detail.value));
   return {{"location", printable(location_of(sample), 60)},
+          {"field", printable(sample.field, 60)},
           {"row", std::move(row)},
           {"note", printable(sample.note)},
           {"details", std::move(details)}};

@@ -25,8 +25,6 @@ constexpr std::string_view kMatrix =
 std::string render_page(std::string_view title, std::string_view body, nlohmann::json data) {
   inja::Environment pages;
   pages.set_html_autoescape(true);
-  pages.set_trim_blocks(true);
-  pages.set_lstrip_blocks(true);
   pages.set_search_included_templates_in_files(false);
   pages.add_callback("grouped", 1, [](inja::Arguments& given) { return grouped(given[0]->get<std::uint64_t>()); });
   pages.add_callback("counted", 2, [](inja::Arguments& given) {

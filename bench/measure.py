@@ -37,7 +37,7 @@ def run_once(command: Command) -> Figure:
 
 
 def measure(command: Command, runs: int = 3, scratch: Path | None = None) -> Figure:
-    """The median time and the greatest memory. Each run starts with `scratch` empty and nothing waiting for the disk."""
+    """The median time and the greatest memory. Each run starts with `scratch` empty and the disk idle."""
     figures = []
     for _ in range(runs):
         if scratch is not None:

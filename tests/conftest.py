@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from lakes import Lake
+
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("GATELINE", ROOT / "build" / "gateline")).resolve()
 SHARED = ROOT.parent / "shared" / "data"
@@ -34,3 +36,8 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the real data in ../shared is absent")
     return SHARED
+
+
+@pytest.fixture
+def lake(gateline, tmp_path):
+    return Lake(gateline, tmp_path / "lake")

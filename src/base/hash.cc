@@ -1,5 +1,6 @@
 #include "base/hash.h"
 
+#include <isa-l/crc64.h>
 #include <openssl/evp.h>
 
 #include <array>
@@ -17,20 +18,13 @@ std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t seed) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 
-Fingerprint::Fingerprint()
-    : state_(XXH3_createState(), [](void* state) { XXH3_freeState(static_cast<XXH3_state_t*>(state)); }) {
-  GL_ASSERT(state_ != nullptr);
-  XXH3_128bits_reset(static_cast<XXH3_state_t*>(state_.get()));
-}
-
 void Fingerprint::add(std::string_view bytes) {
-  XXH3_128bits_update(static_cast<XXH3_state_t*>(state_.get()), bytes.data(), bytes.size());
+  const auto* start = reinterpret_cast<const unsigned char*>(bytes.data());
+  ecma_ = crc64_ecma_refl(ecma_, start, bytes.size());
+  jones_ = crc64_jones_refl(jones_, start, bytes.size());
 }
 
-std::string Fingerprint::hex() const {
-  const auto digest = XXH3_128bits_digest(static_cast<XXH3_state_t*>(state_.get()));
-  return formatted("{:016x}{:016x}", digest.high64, digest.low64);
-}
+std::string Fingerprint::hex() const { return formatted("{:016x}{:016x}", ecma_, jones_); }
 
 Sha256::Sha256() : state_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
   GL_ASSERT(EVP_DigestInit_ex(state_.get(), EVP_sha256(), nullptr) == 1);

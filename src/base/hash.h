@@ -24,15 +24,14 @@ constexpr std::uint64_t mix(std::uint64_t value) {
   return value ^ (value >> 29);
 }
 
-/// A 128-bit XXH3 of a stream, to tell whether content changed. It does not resist forgery.
+/// Two 64-bit CRCs of a stream, to tell whether content changed. It does not resist forgery.
 class Fingerprint {
  public:
-  Fingerprint();
   void add(std::string_view bytes);
   [[nodiscard]] std::string hex() const;
 
  private:
-  std::unique_ptr<void, void (*)(void*)> state_;
+  std::uint64_t ecma_ = 0, jones_ = 0;
 };
 
 class Sha256 {

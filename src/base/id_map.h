@@ -52,7 +52,9 @@ class TagMap {
   };
   static constexpr auto kAlways = [](std::int32_t) { return true; };
 
-  [[nodiscard]] std::size_t home(std::uint64_t tag) const { return mix(tag) * 0xD6E8FEB86659FD93ULL >> shift_; }
+  [[nodiscard]] std::size_t home(std::uint64_t tag) const {
+    return (tag ^ tag >> 32) * 0xD6E8FEB86659FD93ULL >> shift_;
+  }
 
   template <class Same>
   [[nodiscard]] std::size_t probe(std::uint64_t tag, const Same& same) const {
@@ -77,25 +79,30 @@ class TagMap {
   int shift_ = 0;
 };
 
-inline constexpr std::size_t kExactTagBytes = 7;
+inline constexpr std::size_t kExactTagBytes = 8;
+/// Tags from here up are hashes. No character of UTF-8 has such a byte.
+inline constexpr std::uint64_t kHashedTag = 0xF8ULL << 56;
 
-/// A text of up to seven bytes, as most IDs are, is its own tag. A longer one is hashed.
+/// A text of up to eight bytes, as most IDs are, is its own tag. A longer one is hashed.
 inline std::uint64_t tag_of(std::string_view text) {
   const std::size_t size = text.size();
-  if (size > kExactTagBytes) return hash_bytes(text) | 0xF8ULL << 56;
+  if (size > kExactTagBytes) return hash_bytes(text) | kHashedTag;
   std::uint64_t bytes = 0;
   if (size >= 4) {
-    bytes = load<std::uint32_t>(text.data()) | std::uint64_t{load<std::uint32_t>(&text[size - 4])} << 8 * (size - 4);
+    bytes = load<std::uint32_t>(&text.front()) | std::uint64_t{load<std::uint32_t>(&text[size - 4])} << 8 * (size - 4);
   } else {
     for (const char byte : text) bytes = bytes << 8 | static_cast<unsigned char>(byte);
   }
-  return bytes | std::uint64_t{size} << 56;
+  // The top byte of a shorter text is its size, so an eighth byte must not look like one.
+  if (size == 8 && bytes >> 56 < 8) [[unlikely]]
+    return hash_bytes(text) | kHashedTag;
+  return bytes | std::uint64_t{size % 8} << 56;
 }
 
 /// Equality without a call, for the short texts that are compared by the million.
 inline bool same_id(std::string_view a, std::string_view b) {
   if (a.size() != b.size()) return false;
-  if (a.size() <= kExactTagBytes) return tag_of(a) == tag_of(b);
+  if (a.size() < 8) return tag_of(a) == tag_of(b);
   const auto differs = [&](std::size_t at) { return load<std::uint64_t>(&a[at]) != load<std::uint64_t>(&b[at]); };
   for (std::size_t at = 0; at + 8 < a.size(); at += 8) {
     if (differs(at)) return false;
@@ -110,13 +117,15 @@ class IdMap {
 
   template <class TextOf>
   [[nodiscard]] std::int32_t find(std::string_view text, const TextOf& text_of) const {
-    return tags_.find(tag_of(text), matcher(text, text_of));
+    const std::uint64_t tag = tag_of(text);
+    return tags_.find(tag, matcher(tag, text, text_of));
   }
 
   /// Returns the index already there, or else stores and returns `index`.
   template <class TextOf>
   std::int32_t insert(std::string_view text, std::int32_t index, const TextOf& text_of) {
-    return tags_.insert(tag_of(text), index, matcher(text, text_of));
+    const std::uint64_t tag = tag_of(text);
+    return tags_.insert(tag, index, matcher(tag, text, text_of));
   }
 
   [[nodiscard]] std::size_t size() const { return tags_.size(); }
@@ -125,9 +134,8 @@ class IdMap {
 
  private:
   template <class TextOf>
-  static auto matcher(std::string_view text, const TextOf& text_of) {
-    return
-        [text, &text_of](std::int32_t index) { return text.size() <= kExactTagBytes || same_id(text_of(index), text); };
+  static auto matcher(std::uint64_t tag, std::string_view text, const TextOf& text_of) {
+    return [tag, text, &text_of](std::int32_t index) { return tag < kHashedTag || same_id(text_of(index), text); };
   }
 
   TagMap tags_;

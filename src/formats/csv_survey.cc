@@ -50,7 +50,10 @@ class Surveyor {
 
   Survey finish() && {
     if (offset_ > block_begin_) cut(offset_, line_);
-    if (survey_.all_scattered) survey_.scattered_bytes = offset_;
+    if (survey_.all_scattered) {
+      survey_.scattered_bytes = offset_;
+      for (Survey::Block& block : survey_.blocks) block.has_strays = true;
+    }
     return std::move(survey_);
   }
 
@@ -73,9 +76,14 @@ class Surveyor {
     run_begin_ = offset;
     key_ = key;
     const std::size_t known = seen_.size();
-    if (!key.empty()) seen_.insert(tag_of(key), 0);
+    const auto block = static_cast<std::int32_t>(survey_.blocks.size());
+    const std::int32_t first_block = key.empty() ? block : seen_.insert(tag_of(key), block);
     run_is_scattered_ = !key.empty() && seen_.size() == known;
-    if (run_is_scattered_) survey_.scattered.insert(tag_of(key), 0);
+    if (run_is_scattered_) {
+      survey_.scattered.insert(tag_of(key), 0);
+      block_has_strays_ = true;
+      if (first_block != block) survey_.blocks[first_block].has_strays = true;
+    }
     if (offset > 8 * request_.block_bytes && survey_.scattered_bytes > offset) {
       survey_.all_scattered = true;
       prefix_.clear();
@@ -103,20 +111,22 @@ class Surveyor {
   }
 
   void cut(std::uint64_t offset, std::uint32_t line) {
-    survey_.blocks.push_back({static_cast<std::uint32_t>(offset - block_begin_), block_line_});
+    survey_.blocks.push_back(
+        {static_cast<std::uint32_t>(offset - block_begin_), block_line_, std::exchange(block_has_strays_, false)});
     block_begin_ = offset;
     block_line_ = line;
   }
 
   const SurveyRequest& request_;
   Survey survey_;
+  /// The first block of each key.
   TagMap seen_;
   Buffer<std::uint32_t> ends_;
   std::vector<Cell> cells_;
   std::string key_, prefix_;
   std::uint64_t offset_ = 0, run_begin_ = 0, block_begin_ = 0;
   std::uint32_t line_, block_line_;
-  bool run_is_scattered_ = false;
+  bool run_is_scattered_ = false, block_has_strays_ = false;
 };
 
 }  // namespace

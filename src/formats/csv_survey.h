@@ -18,6 +18,8 @@ struct Survey {
   struct Block {
     std::uint32_t bytes;
     std::uint32_t first_line;
+    /// Whether it holds rows of a scattered key.
+    bool has_strays;
   };
   /// The text in pieces, cut only where the key changes.
   std::vector<Block> blocks;

@@ -132,7 +132,7 @@ bool Gate::take_unsustained(const Table& table, int slot) {
 /// A translation names its table row by row, so the schema cannot state this reference.
 void Gate::follow_translations() {
   for (const auto translation : feed_.rows<kTranslations>()) {
-    const Table* table = find_table(translation.text("table_name"));
+    const Table* table = find_table(ascii_lower(translation.text("table_name")));
     if (table == &kStopTimes) table = &kTrips;
     if (table == nullptr || !translation.has("record_id")) continue;
     const Target target{table, std::ranges::find(table->fields, true, &Field::is_key) - table->fields.begin()};

@@ -37,7 +37,7 @@ class Stream {
 
   Result<Streamed> run() {
     GL_TRY(take_blocks());
-    if (has_strays()) GL_TRY(take_strays());
+    if (file_.survey.scattered.size() > 0) GL_TRY(take_strays());
     for (Work& work : work_) reading_.findings.absorb(std::move(work.out));
     result_.tally.total = file_.rows;
     return std::move(result_);
@@ -55,33 +55,35 @@ class Stream {
     Verdicts verdicts;
     std::vector<Group<T>> groups;
     std::vector<csv::Regrouper::Stray> strays;
-    /// The first line of a block, or the number of a part.
-    std::uint32_t start = 0;
+    /// The number of a block or a part.
+    std::size_t index = 0;
     std::size_t undecodable_rows = 0;
   };
 
-  [[nodiscard]] bool has_strays() const { return file_.survey.all_scattered || file_.survey.scattered.size() > 0; }
   [[nodiscard]] std::size_t key_column() const { return reading_.feed[T].batch.layout->sources[kGroup]; }
 
   Result<> take_blocks() {
     const SourcePtr source = GL_TRY(reading_.reopen(T));
-    auto next = file_.survey.blocks.begin();
+    const std::vector<csv::Survey::Block>& blocks = file_.survey.blocks;
+    std::size_t next = 0;
     const auto produce = [&](std::size_t slot) -> Result<bool> {
-      if (next == file_.survey.blocks.end()) return false;
+      if (next == blocks.size()) return false;
+      const std::size_t bytes = blocks[next].bytes;
       Rows& rows = work_[slot].batch.rows;
       rows.clear();
-      rows.text.reserve(std::max<std::size_t>(next->bytes, reading_.settings.block_bytes) * 9 / 8 + 256);
-      if (GL_TRY(source->read_onto(rows.text, next->bytes)) != next->bytes) {
+      rows.text.reserve(std::max(bytes, reading_.settings.block_bytes) * 9 / 8 + 256);
+      if (GL_TRY(source->read_onto(rows.text, bytes)) != bytes) {
         return fail(Blame::outside, "{} changed while it was being read", T.file);
       }
-      reading_.progress.done += next->bytes;
-      work_[slot].start = next++->first_line;
+      reading_.progress.done += bytes;
+      work_[slot].index = next++;
       return true;
     };
     const auto transform = [&](std::size_t slot) -> Result<> {
       Work& work = work_[slot];
-      GL_TRY(csv::scan(work.batch.rows, file_.header.dialect, 0, work.start));
-      if (has_strays()) remove_strays(work);
+      GL_TRY(csv::scan(work.batch.rows, file_.header.dialect, 0, blocks[work.index].first_line));
+      work.strays.clear();
+      if (blocks[work.index].has_strays) remove_strays(work);
       judge(work);
       return {};
     };
@@ -95,14 +97,14 @@ class Stream {
   }
 
   Result<> take_strays() {
-    std::uint32_t next = 0;
+    std::size_t next = 0;
     const auto produce = [&](std::size_t slot) -> Result<bool> {
-      work_[slot].start = next;
+      work_[slot].index = next;
       return next++ < regrouper_.parts();
     };
     const auto transform = [&](std::size_t slot) -> Result<> {
       Work& work = work_[slot];
-      GL_TRY(regrouper_.read(work.start, file_.header.dialect, key_column(), work.batch.rows));
+      GL_TRY(regrouper_.read(work.index, file_.header.dialect, key_column(), work.batch.rows));
       judge(work);
       return {};
     };
@@ -111,7 +113,6 @@ class Stream {
 
   void remove_strays(Work& work) const {
     Rows& rows = work.batch.rows;
-    work.strays.clear();
     const std::size_t column = key_column();
     std::string_view key;
     std::optional<std::uint32_t> part;

@@ -79,20 +79,19 @@ struct Rule {
   std::string_view threshold_unit;
   double threshold = 0;
 
+  template <class T>
+  [[nodiscard]] constexpr Rule with(T Rule::* member, T value) const {
+    Rule copy = *this;
+    copy.*member = value;
+    return copy;
+  }
+
   [[nodiscard]] constexpr Rule blocking() const { return with(&Rule::cost, Cost{Tier::p0, cost.loss}); }
   [[nodiscard]] constexpr Rule newer() const { return with(&Rule::origin, Origin::newer); }
   [[nodiscard]] constexpr Rule ours() const { return with(&Rule::origin, Origin::ours); }
   [[nodiscard]] constexpr Rule dated() const { return with(&Rule::is_dated, true); }
   [[nodiscard]] constexpr Rule tunable(double value, std::string_view unit) const {
     return with(&Rule::threshold, value).with(&Rule::threshold_unit, unit);
-  }
-
- private:
-  template <class T>
-  [[nodiscard]] constexpr Rule with(T Rule::* member, T value) const {
-    Rule copy = *this;
-    copy.*member = value;
-    return copy;
   }
 };
 

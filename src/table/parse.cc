@@ -20,7 +20,7 @@ bool is_printable_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
 }
 
-Verdict inspect_bytes(std::string_view text) {
+[[gnu::noinline]] Verdict inspect_bytes(std::string_view text) {
   if (!is_utf8(text)) return CellProblem::undecodable;
   if (text.contains("\uFFFD")) return CellProblem::replacement_character;
   if (text.contains('\n') || text.contains('\r')) return CellProblem::line_break;
@@ -53,13 +53,24 @@ bool has_form(Kind kind, std::string_view text, std::string_view country) {
   }
 }
 
+/// Whether a cell may have quotes or padding around it.
+bool has_wrapping(std::string_view cell) {
+  return !cell.empty() && std::min<unsigned char>(cell.front(), cell.back()) <= '"';
+}
+
 /// Stands for the values of a column that has only its text.
 struct NoValue {};
 
+struct Stretch {
+  std::uint32_t begin, end;
+};
+
+/// Parses a stretch of rows in one column.
 class ColumnParser {
  public:
-  ColumnParser(Batch& batch, std::size_t slot, const Field& field, std::vector<CellProblem>& problems)
+  ColumnParser(Batch& batch, std::size_t slot, const Field& field, Stretch stretch, std::vector<CellProblem>& problems)
       : rows_(batch.rows),
+        stretch_(stretch),
         column_(batch.columns[slot]),
         field_(field),
         source_(batch.layout->sources[slot]),
@@ -68,7 +79,7 @@ class ColumnParser {
 
   void parse(const KeyIndex* target, std::string_view country) {
     column_.target = target;
-    if (source_ == kNone) return leave_out();
+    if (source_ == kNone) return stretch_.begin == 0 ? leave_out() : void();
     column_.mask = ~0U;
     const Sign sign = field_.sign;
     switch (field_.kind) {
@@ -107,7 +118,7 @@ class ColumnParser {
   }
 
  private:
-  void note(std::uint32_t row, Problem problem) { problems_.push_back({row, slot_, problem}); }
+  [[gnu::noinline]] void note(std::uint32_t row, Problem problem) { problems_.push_back({row, slot_, problem}); }
 
   void leave_out() {
     column_.mask = 0;
@@ -122,10 +133,10 @@ class ColumnParser {
 
   /// The one loop over cells. `read` takes a cell that is not blank.
   template <class T, class Read>
-  [[gnu::noinline]] void each(Buffer<T>& values, const Read& read, T unfilled = {}) {
-    const std::uint32_t count = rows_.size();
-    values.resize(count);
-    column_.states.resize(count);
+  [[gnu::noinline, gnu::flatten]] void each(Buffer<T>& values, const Read& read, T unfilled = {}) {
+    constexpr bool kHasValues = !std::is_empty_v<T>;
+    if (kHasValues) values.resize(rows_.size());
+    column_.states.resize(rows_.size());
     // Locals, since a store of one byte could otherwise alias them all.
     T* const out = values.data();
     CellState* const states = column_.states.data();
@@ -134,12 +145,12 @@ class ColumnParser {
     const Rows::Record* const records = rows_.records.data();
     const bool wanted = field_.need == Need::required || field_.need == Need::recommended;
 
-    for (std::uint32_t row = 0; row < count; ++row) {
+    for (std::uint32_t row = stretch_.begin, end = stretch_.end; row < end; ++row) {
       const std::uint32_t* bound = bounds + records[row].first;
-      std::string_view cell = trim({text + (bound[0] + 1), bound[1] - bound[0] - 1});
-      if (cell.starts_with('"')) {
-        cell = {cell.data() + 1, cell.size() - 2};
-        if (!cell.empty() && (is_padding(cell.front()) || is_padding(cell.back()))) [[unlikely]] {
+      std::string_view cell{text + (bound[0] + 1), bound[1] - bound[0] - 1};
+      if (has_wrapping(cell)) {
+        cell = Rows::unquote(cell);
+        if (has_wrapping(cell) && trim(cell).size() != cell.size()) [[unlikely]] {
           note(row, CellProblem::padded);
           cell = trim(cell);
         }
@@ -156,7 +167,7 @@ class ColumnParser {
           value = unfilled;
         }
       }
-      out[row] = value;
+      if constexpr (kHasValues) out[row] = value;
       states[row] = state;
     }
   }
@@ -182,13 +193,17 @@ class ColumnParser {
     const Kind kind = field_.kind;
     const bool unusual = rows_.unusual_bytes;
     const bool has_rules = kind != Kind::id && kind != Kind::text;
-    const auto judge = [=](std::string_view text) -> Verdict {
+    const auto inspect = [=] [[gnu::noinline]] (std::string_view text) -> Verdict {
       if (unusual && !is_printable_ascii(text)) {
         if (const Verdict problem = inspect_bytes(text)) return problem;
         if (kind == Kind::id) return CellProblem::unprintable_id;
       }
       if (has_rules && !has_form(kind, text, country)) return CellProblem::invalid;
       return text.size() > kUsualValueLength ? CellProblem::overlong : Verdict{};
+    };
+
+    const auto is_plain = [needs_care = unusual || has_rules](std::string_view text) {
+      return !needs_care && text.size() <= kUsualValueLength;
     };
 
     std::string_view last;
@@ -199,21 +214,22 @@ class ColumnParser {
       const auto read = [&](std::string_view text, std::int32_t& row) {
         if (text.size() <= kExactTagBytes || !same_id(text, last)) last_row = target->find(last = text);
         row = last_row;
-        return judge(text);
+        return is_plain(text) ? Verdict{} : inspect(text);
       };
       each(column_.ints, read, kNone);
       return;
     }
     Buffer<NoValue> none;
     each(none, [&](std::string_view text, NoValue& /*value*/) {
-      if (!unusual && !has_rules) return judge(text);
-      if (text != last) last_verdict = judge(last = text);
+      if (is_plain(text)) return Verdict{};
+      if (!same_id(text, last)) last_verdict = inspect(last = text);
       return last_verdict;
     });
-    if (field_.is_reference()) column_.ints.assign(rows_.size(), kNone);
+    if (field_.is_reference() && stretch_.begin == 0) column_.ints.assign(rows_.size(), kNone);
   }
 
   const Rows& rows_;
+  Stretch stretch_;
   Column& column_;
   const Field& field_;
   int source_;
@@ -227,10 +243,16 @@ void parse_columns(Batch& batch, const ParseOptions& options, std::vector<CellPr
   static constexpr Field kExtra{"", Kind::text};
   const auto fields = batch.table().fields;
   batch.columns.resize(batch.layout->sources.size());
-  for (std::size_t slot = 0; slot < batch.columns.size(); ++slot) {
-    ColumnParser{batch, slot, slot < fields.size() ? fields[slot] : kExtra, problems}.parse(
-        slot < options.targets.size() ? options.targets[slot] : nullptr, options.country);
-  }
+  // Few enough rows that their text stays in the fastest cache from one column to the next.
+  constexpr std::uint32_t kRowsAtOnce = 256;
+  Stretch stretch{0, 0};
+  do {
+    stretch = {stretch.end, std::min(stretch.end + kRowsAtOnce, batch.size())};
+    for (std::size_t slot = 0; slot < batch.columns.size(); ++slot) {
+      ColumnParser{batch, slot, slot < fields.size() ? fields[slot] : kExtra, stretch, problems}.parse(
+          slot < options.targets.size() ? options.targets[slot] : nullptr, options.country);
+    }
+  } while (stretch.end < batch.size());
 }
 
 }  // namespace gateline

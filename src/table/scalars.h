@@ -2,6 +2,9 @@
 
 #include <fast_float/fast_float.h>
 
+#include <array>
+#include <bit>
+#include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -9,28 +12,36 @@
 
 #include "base/buffer.h"
 
-/// Parsers for the cells that come by the million. Each takes text that is not empty.
+/// Parsers for the cells that come by the million. Each takes text that is not empty, and may read eight bytes past its
+/// end.
 namespace gateline {
 
-inline bool parse_integer(std::string_view text, std::int32_t& value) {
-  const bool negative = text[0] == '-';
-  if (text.size() > 1 && (negative || text[0] == '+')) text.remove_prefix(1);
-  std::int64_t magnitude = 0;
-  for (const char c : text) {
-    const auto digit = static_cast<unsigned char>(c - '0');
-    if (digit > 9 || magnitude > std::numeric_limits<std::int32_t>::max()) return false;
-    magnitude = magnitude * 10 + digit;
-  }
-  value = static_cast<std::int32_t>(negative ? -magnitude : magnitude);
-  return value == (negative ? -magnitude : magnitude);
+/// The number in the first `count` bytes of a word, from 1 to 8; `bad` gains bits if one is no digit.
+inline std::uint64_t read_digits(std::uint64_t word, std::size_t count, std::uint64_t& bad) {
+  std::uint64_t digits = (word ^ 0x3030303030303030) << (64 - 8 * count);
+  bad |= ((digits + 0x7676767676767676) | digits) & 0x8080808080808080;
+  digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
+  digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
+  return (digits * 10000 + (digits >> 32)) & 0xFFFFFFFF;
 }
 
-/// H:MM:SS, HH:MM:SS or HHH:MM:SS as seconds. It reads eight bytes, even of a shorter text.
+inline bool parse_integer(std::string_view text, std::int32_t& value) {
+  if (text.size() <= 8) [[likely]] {
+    std::uint64_t bad = 0;
+    value = static_cast<std::int32_t>(read_digits(load<std::uint64_t>(&text.front()), text.size(), bad));
+    if (bad == 0) return true;
+  }
+  const auto [end, error] =
+      std::from_chars(text.begin() + (text.starts_with('+') && !text.starts_with("+-") ? 1 : 0), text.end(), value);
+  return error == std::errc{} && end == text.end();
+}
+
+/// H:MM:SS, HH:MM:SS or HHH:MM:SS as seconds.
 inline bool parse_service_time(std::string_view text, std::int32_t& seconds) {
   std::uint64_t bytes = 0;
   unsigned hundreds = 0;
   if (text.size() == 8 || text.size() == 7) [[likely]] {
-    bytes = load<std::uint64_t>(text.data());  // NOLINT(bugprone-suspicious-stringview-data-usage)
+    bytes = load<std::uint64_t>(&text.front());
     bytes = text.size() == 7 ? bytes << 8 | '0' : bytes;
   } else if (text.size() == 9) {
     hundreds = static_cast<unsigned char>(text[0] - '0');
@@ -46,11 +57,32 @@ inline bool parse_service_time(std::string_view text, std::int32_t& seconds) {
 }
 
 /// Only finite numbers.
-inline bool parse_real(std::string_view text, double& value) {
+[[gnu::noinline]] inline bool parse_any_real(std::string_view text, double& value) {
   constexpr auto kFormat = fast_float::chars_format::general | fast_float::chars_format::allow_leading_plus |
                            fast_float::chars_format::no_infnan;
   const auto [end, error] = fast_float::from_chars(text.begin(), text.end(), value, kFormat);
   return error == std::errc{} && end == text.end();
+}
+
+/// The same, with a short cut for up to seven digits, a point and up to eight more. Those fit a double exactly, so
+/// that the one division rounds correctly.
+inline bool parse_real(std::string_view text, double& value) {
+  static constexpr std::array<std::uint64_t, 9> kPowers{1,       10,        100,        1'000,      10'000,
+                                                        100'000, 1'000'000, 10'000'000, 100'000'000};
+  const std::size_t sign = text[0] == '-' ? 1 : 0;
+  const char* start = text.data() + sign;
+  const auto word = load<std::uint64_t>(start);
+  // Digits have this bit, and a point does not.
+  const std::size_t whole = std::countr_zero(~word & 0x1010101010101010) / 8;
+  const std::size_t decimals = text.size() - sign - whole - 1;
+  if (whole - 1 >= 7 || decimals - 1 >= 8 || start[whole] != '.') return parse_any_real(text, value);
+  std::uint64_t bad = 0;
+  const std::uint64_t units = read_digits(word, whole, bad) * kPowers[decimals] +
+                              read_digits(load<std::uint64_t>(start + whole + 1), decimals, bad);
+  value = static_cast<double>(static_cast<std::int64_t>(units)) /
+          static_cast<double>(static_cast<std::int64_t>(kPowers[decimals]));
+  value = sign == 1 ? -value : value;
+  return bad == 0 || parse_any_real(text, value);
 }
 
 }  // namespace gateline

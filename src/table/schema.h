@@ -76,6 +76,13 @@ struct Field {
   /// The row referred to cannot stand once all the rows that refer to it here are gone.
   bool sustains_parent = false;
 
+  template <class T>
+  [[nodiscard]] constexpr Field with(T Field::* member, T value) const {
+    Field copy = *this;
+    copy.*member = value;
+    return copy;
+  }
+
   [[nodiscard]] constexpr bool is_reference() const { return !references[0].table.empty(); }
 
   [[nodiscard]] constexpr Field needs(Need value) const { return with(&Field::need, value); }
@@ -95,14 +102,6 @@ struct Field {
   }
   [[nodiscard]] constexpr Field refers(Reference first, Reference second = {}) const {
     return with(&Field::references, std::array{first, second});
-  }
-
- private:
-  template <class T>
-  [[nodiscard]] constexpr Field with(T Field::* member, T value) const {
-    Field copy = *this;
-    copy.*member = value;
-    return copy;
   }
 };
 

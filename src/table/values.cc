@@ -143,6 +143,7 @@ std::optional<int> currency_decimals(std::string_view code) {
   // ICU gives the decimals that people use, which for the forint and some others are not ISO's.
   const auto among = [&](std::string_view codes) { return codes.contains(code); };
   if (among("BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF")) return 0;
+  if (among("ADP BEF BYB BYR ESP GRD ITL LUF MGF PTE ROL TPE TRL")) return 0;  // No longer in use.
   if (among("BHD IQD JOD KWD LYD OMR TND")) return 3;
   return among("CLF UYW") ? 4 : 2;
 }

@@ -1,0 +1,150 @@
+"""Usage, exit statuses, the config, and the stand-in for the canonical validator."""
+
+import fcntl
+import json
+import os
+import pty
+import re
+import subprocess
+
+import pytest
+
+from conftest import PROGRAM, ROOT
+from feeds import BASE, DATE, cells, feed, write
+
+BY_TIER = {
+    "clean": BASE,
+    "P2": feed(feed_info=None),
+    "P1": feed(routes=cells(2, route_color="0")),
+    "P0": feed(trips=cells(2, route_id="R9")),
+}
+
+
+@pytest.mark.parametrize(
+    ("flags", "statuses"),
+    [
+        ((), [0, 0, 0, 1]),
+        (("--fail-on", "P1"), [0, 0, 1, 1]),
+        (("--fail-on", "p2"), [0, 1, 1, 1]),
+        (("--fail-on", "never"), [0] * 4),
+    ],
+)
+def test_fail_on(gateline, tmp_path, flags, statuses):
+    for (name, files), status in zip(BY_TIER.items(), statuses, strict=True):
+        gateline("validate", write(files, tmp_path / f"{name}.zip"), "-d", DATE, *flags, status=status)
+    assert {path.suffix for path in tmp_path.iterdir()} == {".zip"}
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("valdate feed.zip", "Did you mean validate?"),
+        ("validate nowhere.zip", "no file or folder"),
+        ("validate feed.zip -d 02/03/2026", "YYYY-MM-DD"),
+        ("validate feed.zip --encoding klingon", "unknown encoding"),
+        ("validate feed.zip --threads 0", "--threads"),
+        ("validate feed.zip --bounds 1,2,3", "west, south, east, north"),
+        ("ingest feed.zip", "--feed"),
+        ("ingest taps.csv --feed metro", "--kind"),
+        ("ingest taps.zip --feed metro", "--kind"),
+        ("ingest feed.zip --feed metro --log no/such/folder/log", "--log"),
+        *((f"ingest feed.zip --feed {name}", name) for name in ("Metro", "04", "a/b", "../up", "null", "epoch")),
+        ("audit", "lake"),
+        ("explain invalid_colour", "Did you mean invalid_color?"),
+    ],
+)
+def test_wrong_usage_is_explained_and_leaves_nothing(gateline, tmp_path, words, message):
+    write(BASE, tmp_path / "feed.zip")
+    write({"taps.csv": "card\n4111111111111111\n"}, tmp_path / "taps.zip")
+    (tmp_path / "taps.csv").write_text("card\n4111111111111111\n")
+    done = gateline(*words.split(), status=2)
+    assert message in done.stderr and done.stdout == ""
+    assert not (tmp_path / "lake").exists()
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ("lake = \n", "gateline.toml:1:"),
+        ("[feeds.metro]\nencodng = 'latin1'\n", "gateline.toml:2: unknown setting 'encodng'. Did you mean encoding?"),
+        ("\n[rules.invalid_colour]\ntier = 'P2'\n", "gateline.toml:2: there is no rule"),
+        ("[rules.invalid_color]\ntier = 'P3'\n", "P0, P1, P2"),
+        ("[rules.invalid_color]\nthreshold = 3\n", "has no threshold"),
+        ("[rules.invalid_color]\nwaive = ''\n", "reason"),
+        ("max_quarantine_rate = 20\n", "from 0 to 1"),
+    ],
+)
+def test_a_config_mistake_names_its_line(gateline, tmp_path, config, message):
+    (tmp_path / "gateline.toml").write_text(config)
+    assert message in gateline("validate", write(BASE, tmp_path / "feed.zip"), status=2).stderr
+
+
+def test_the_lake_is_found_from_the_config(gateline, tmp_path):
+    (tmp_path / "ops").mkdir()
+    (tmp_path / "ops" / "gateline.toml").write_text("lake = 'data'\n")
+    gateline("ingest", write(BASE, tmp_path / "feed.zip"), "--feed", "metro", "--config", "ops/gateline.toml")
+    assert (tmp_path / "ops" / "data" / "lake.json").exists()
+
+
+def test_ingest_logs_its_findings(lake, tmp_path):
+    lake.ingest(BY_TIER["P1"], "--log", "log")
+    (line,) = map(json.loads, (tmp_path / "log").read_text().splitlines())
+    assert (line["feed_id"], line["rule_id"], line["row_index"], line["raw_value"]) == (
+        "metro",
+        "invalid_color",
+        2,
+        "0",
+    )
+
+
+def test_colour_and_progress_appear_on_a_terminal_only(gateline, tmp_path):
+    path = write(BY_TIER["P1"], tmp_path / "feed.zip")
+    done = gateline("ingest", path, "--feed", "metro")
+    assert "\x1b" not in done.stdout and done.stderr == ""
+
+    # The run waits for the feed's lock, which makes it a long one.
+    lock = os.open(tmp_path / "lake" / "_commits" / "feed_id=metro", os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    screen, terminal = pty.openpty()
+    with subprocess.Popen([PROGRAM, "ingest", path, "--feed", "metro"], cwd=tmp_path, stdout=terminal, stderr=terminal):
+        os.close(terminal)
+        try:
+            assert re.search(rb"metro \[ +\] +0%", os.read(screen, 4096))
+        finally:
+            os.close(lock)
+        shown = b""
+        while b"unchanged" not in shown:
+            shown += os.read(screen, 4096)
+    assert b"\x1b[1m" in shown
+
+
+def test_stand_in_takes_the_canonical_flags(gateline, tmp_path):
+    write(BY_TIER["P0"], tmp_path / "feed.zip")
+    gateline(*f"-i feed.zip -o out -d {DATE} -c uk -t 1 -p -svu -n -v v.json -r r.html -e e.json".split())
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {"v.json", "r.html", "e.json", "notice_schema.json"}
+    report = json.loads((tmp_path / "out" / "v.json").read_text())
+    assert (report["summary"]["countryCode"], report["summary"]["threads"]) == ("GB", 1)
+    printed = gateline("--input", "feed.zip", "--stdout", "--date", DATE, "--country_code", "xx").stdout
+    assert json.loads(printed)["notices"] == report["notices"]
+
+
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [
+        ("-i feed.zip", 1),
+        ("-o out", 1),
+        ("-i feed.zip -o out --stdout", 1),
+        ("-i feed.zip -o out --nonsense", 1),
+        ("-i feed.zip -o out -d soon", 255),
+        ("-i nowhere.zip -o out", 255),
+        ("-n -o out", 0),
+    ],
+)
+def test_stand_in_has_the_canonical_exit_statuses(gateline, tmp_path, words, status):
+    write(BASE, tmp_path / "feed.zip")
+    gateline(*words.split(), status=status)
+
+
+def test_the_example_shows_each_kind_of_loss(lake):
+    line = lake.ingest(ROOT / "examples" / "harbour")
+    assert (line["status"], line["quarantined"], line["duplicate"], line["cells_set_aside"]) == ("published", 6, 1, 1)

@@ -1,0 +1,158 @@
+"""Seeded random feeds: the promises hold, and the result depends on neither block size, threads nor row order."""
+
+import csv
+import io
+import random
+
+import pytest
+
+from feeds import feed
+from lakes import Lake
+from rule_cases.blocks import table
+
+HEADSIGNS = ["", "", "Town Hall", 'The "Loop"', "Mill, via Pond", "Café Øst", "x" * 70]
+JUNK = ["", "x", "-1", "8h15", "00:00:01", "S99", "99999999999", "1e3"]
+
+
+def random_tables(chance, faults):
+    """stop_times and shapes as lists of rows, with the key in a random column."""
+    times, points = [], []
+    for trip in range(60):
+        clock = chance.randrange(5 * 3600, 26 * 3600)
+        for sequence in range(chance.randint(2, 12)):
+            clock += chance.randrange(100, 400)
+            when = f"{clock // 3600}:{clock // 60 % 60:02}:{clock % 60:02}"
+            name = f"T{trip}" + "-weekday" * (trip % 3)
+            times.append(
+                [name, when, when, f"S{chance.randint(1, 4)}", 3 * sequence, chance.choice(HEADSIGNS), sequence * 10.25]
+            )
+    for shape in range(8):
+        points += [[f"SH{shape}", round(40 + n / 700, chance.randint(3, 12)), -75, n, n * 150] for n in range(12)]
+    tables = {}
+    for name, header, rows in (
+        (
+            "stop_times",
+            "trip_id arrival_time departure_time stop_id stop_sequence stop_headsign shape_dist_traveled",
+            times,
+        ),
+        ("shapes", "shape_id shape_pt_lat shape_pt_lon shape_pt_sequence shape_dist_traveled", points),
+    ):
+        for _ in range(faults):
+            at = chance.randrange(len(rows))
+            if chance.random() < 0.3:
+                rows.insert(at, list(rows[at]))
+            else:
+                rows[at][chance.randrange(len(rows[at]))] = chance.choice(JUNK)
+        order = chance.sample(range(len(rows[0])), len(rows[0]))
+        tables[name] = [[row[at] for at in order] for row in [header.split(), *rows]]
+    return tables
+
+
+def scatter(chance, rows, moves):
+    header, *rows = rows
+    for _ in range(moves):
+        rows.insert(chance.randrange(len(rows)), rows.pop(chance.randrange(len(rows))))
+    return [header, *rows]
+
+
+def as_feed(chance, tables, damage=0):
+    texts = {}
+    for name, rows in tables.items():
+        text = io.StringIO()
+        quoting = chance.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+        csv.writer(text, quoting=quoting, lineterminator=chance.choice(["\n", "\r\n"])).writerows(rows)
+        texts[name] = text.getvalue()
+        for _ in range(damage):
+            at = chance.randrange(150, len(texts[name]))
+            texts[name] = (
+                texts[name][:at] + chance.choice(['"', '"', ",", "\n", " ", '""', "\r", "\n\n"]) + texts[name][at:]
+            )
+    trips = (f"R1,WK,T{trip}{'-weekday' * (trip % 3)},Town Hall,SH{trip % 9}" for trip in range(60))
+    return feed(trips=table("route_id,service_id,trip_id,trip_headsign,shape_id", *trips), **texts)
+
+
+def everything(lake):
+    tables = [lake.select(name, "* exclude (extra)") for name in ("stop_times", "shapes", "trips")]
+    ledger = lake.select("quarantine", "* exclude (run_id, raw_path, quarantined_at, dt)")
+    return tables, ledger, lake.select("notices", "* exclude (run_id, noticed_at, dt)")
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_result_does_not_depend_on_blocks_or_threads(gateline, tmp_path, seed):
+    chance = random.Random(seed)
+    tables = {name: scatter(chance, rows, [0, 4, 900][seed % 3]) for name, rows in random_tables(chance, 8).items()}
+    files = as_feed(chance, tables, damage=seed % 2 * 12)
+    results = []
+    for block, threads in [(2**19, 1), (1, 3), (chance.randint(64, 3000), 2)]:
+        lake = Lake(gateline, tmp_path / f"lake-{block}")
+        lake.ingest(files, "--publish-blocked", "--threads", threads, env={"GATELINE_BLOCK_BYTES": str(block)})
+        results.append(everything(lake))
+    assert results[0] == results[1] == results[2]
+    assert lake.dangling() == []
+    lake.audit()
+
+    # The ledger holds the very bytes of each line, and no trip is split between it and `valid`.
+    lines = files["stop_times.txt"].encode().split(b"\n")
+    for line, original in lake.select("quarantine", "source_line, original", "where table_name = 'stop_times'"):
+        assert b"\n".join(lines[line - 1 :]).startswith(original) and len(original) >= len(lines[line - 1]) - 1
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_result_does_not_depend_on_the_order_of_rows(lake, seed):
+    chance = random.Random(seed)
+    tables = random_tables(chance, 6)
+    shuffled = {name: scatter(chance, rows, 900) for name, rows in tables.items()}
+    lines = [
+        lake.ingest(as_feed(chance, rows), "--publish-blocked", feed=name)
+        for name, rows in (("a", tables), ("b", shuffled))
+    ]
+    assert lines[0]["tables"] == lines[1]["tables"]
+    columns = "* exclude (extra, source_line, version_id, feed_id)"
+    for name in ("stop_times", "shapes", "trips"):
+        assert lake.select(name, columns, "where feed_id = 'a' order by all") == lake.select(
+            name, columns, "where feed_id = 'b' order by all"
+        )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_sound_values_are_those_that_python_reads(lake, seed):
+    chance = random.Random(seed)
+    tables = random_tables(chance, 0)
+    assert lake.ingest(as_feed(chance, tables))["quarantined"] == 0
+    for name, columns in (
+        ("stop_times", "trip_id stop_sequence stop_headsign shape_dist_traveled"),
+        ("shapes", "shape_id shape_pt_lat"),
+    ):
+        header, *rows = tables[name]
+        expected = [tuple(row[header.index(column)] for column in columns.split()) for row in rows]
+        stored = lake.select(name, columns.replace(" ", ","), "order by source_line")
+        assert [tuple("" if value is None else value for value in row) for row in stored] == expected
+
+
+def test_numbers_are_read_as_python_reads_them(lake):
+    chance = random.Random(1)
+    texts = [f"{chance.uniform(-1, 1) * 10 ** chance.randint(0, 9):.{chance.randint(0, 12)}f}" for _ in range(5000)]
+    texts += ["1e3", "+2.5", ".5", "5.", "-.25", "1E-7", "0001.10"]
+    bad = ["1.2.3", "--1", "1,5", "NaN", "inf", "1e", "-", ".", "1.5m", "1 2.5", "1:.5", "1.:"]
+    lake.ingest(feed(levels=table("level_id,level_index", *(f'L{n},"{text}"' for n, text in enumerate(texts + bad)))))
+    assert lake.column("levels", "level_index") == [float(text) for text in texts]
+
+
+def test_many_row_groups_and_dictionaries_that_overflow(lake):
+    trips, stops = 1200, 1000
+    times = (
+        f"X{t},{s // 60 + 5}:{s % 60:02}:00,{s // 60 + 5}:{s % 60:02}:30,S{s % 4 + 1},{s},{f'To {t}/{s}' if s % 3 else ''}"
+        for t in range(trips)
+        for s in range(stops)
+    )
+    header = "trip_id,arrival_time,departure_time,stop_id,stop_sequence,stop_headsign"
+    lake.ingest(
+        feed(
+            trips=table("route_id,service_id,trip_id", *(f"R1,WK,X{t}" for t in range(trips))),
+            stop_times=table(header, *times),
+        )
+    )
+    sound = """arrival_secs = 18000 + 60 * stop_sequence and departure_secs = epoch(departure_time::interval)
+        and stop_id = 'S' || (stop_sequence % 4 + 1) and source_line = 2 + 1000 * trip_id[2:]::int + stop_sequence
+        and stop_headsign is not distinct from if(stop_sequence % 3 > 0, 'To ' || trip_id[2:] || '/' || stop_sequence, null)"""
+    assert lake.count("stop_times", sound) == lake.count("stop_times") == trips * stops

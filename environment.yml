@@ -20,6 +20,8 @@ dependencies:
   - fast_float >=8
   - tbb-devel >=2022
   - nlohmann_json >=3.11
+  - simdjson >=3.10
+  - re2
   - openssl >=3
   - icu >=75
   - libiconv
@@ -37,6 +39,7 @@ dependencies:
   - python-duckdb >=1.2
   - polars >=1.20
   - pandas
+  - pydantic >=2
   - clang-tools >=22,<23
   - clang-22
   - ruff

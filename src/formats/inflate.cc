@@ -18,7 +18,7 @@ class Inflater final : public Source {
     std::size_t done = 0;
     while (done < into.size()) {
       if (state_.block_state == ISAL_BLOCK_FINISH && !GL_TRY(begin_member())) break;
-      if (state_.avail_in == 0) GL_TRY(top_up());
+      if (state_.avail_in == 0 && !ended_) GL_TRY(refill());
       const bool starved = state_.avail_in == 0;
       const std::uint32_t room = std::min<std::size_t>(into.size() - done, 1 << 30);
       state_.next_out = reinterpret_cast<std::uint8_t*>(&into[done]);
@@ -33,20 +33,25 @@ class Inflater final : public Source {
   }
 
  private:
-  Result<> top_up() {
-    if (state_.avail_in > 0) std::memmove(input_.data(), state_.next_in, state_.avail_in);
+  Result<> refill() {
+    // ISA-L can wait for bits that it will not use, as in the two bytes of an empty file.
+    constexpr std::size_t kSlack = 8;
+    input_.erase(input_.begin(), input_.end() - state_.avail_in);
+    ended_ = GL_TRY(packed_->read_onto(input_, 1 << 16)) == 0;
+    if (ended_ && wrapper_ == ISAL_DEFLATE) input_.assign(kSlack, 0);
     state_.next_in = reinterpret_cast<std::uint8_t*>(input_.data());
-    state_.avail_in += GL_TRY(packed_->read(std::span{input_}.subspan(state_.avail_in)));
+    state_.avail_in = input_.size();
     return {};
   }
 
   /// Whether another gzip member follows, past any padding.
   Result<bool> begin_member() {
+    // ISA-L wants a header in one piece.
+    constexpr std::size_t kHeaderBytes = 1 << 12;
     if (wrapper_ != ISAL_GZIP) return false;
     do {
       for (; state_.avail_in > 0 && *state_.next_in == 0; --state_.avail_in) ++state_.next_in;
-      // ISA-L wants a header in one piece.
-      if (state_.avail_in < input_.size() / 2) GL_TRY(top_up());
+      if (state_.avail_in < kHeaderBytes && !ended_) GL_TRY(refill());
     } while (state_.avail_in > 0 && *state_.next_in == 0);
     if (state_.avail_in == 0) return false;
     isal_inflate_reset(&state_);
@@ -56,7 +61,8 @@ class Inflater final : public Source {
 
   SourcePtr packed_;
   std::uint32_t wrapper_;
-  Buffer<char> input_ = Buffer<char>(1 << 16);
+  Buffer<char> input_;
+  bool ended_ = false;
   inflate_state state_{};
 };
 

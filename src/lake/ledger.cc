@@ -43,12 +43,30 @@ std::span<const ColumnSpec> quarantine_columns() {
   return columns;
 }
 
+void LedgerFiles::add(const Entry& entry) {
+  std::optional<RecordWriter>& writer = writers_[std::to_underlying(entry.tier)];
+  if (!writer) {
+    const std::string partition = quarantine_partition(run_->feed_id, run_->started.date(), name_of(entry.tier));
+    writer.emplace(transaction_->stage(partition + part_name(run_->sequence)), quarantine_columns());
+  }
+  writer->add({entry.id, run_->id, null_if_empty(run_->version_id), entry.table, entry.whole_row ? "row" : "cell",
+               entry.rule->code, name_of(entry.reason), name_of(entry.rule->domain), null_if_empty(entry.field),
+               entry.message, entry.original, entry.raw_path, entry.line, null_if_empty(entry.caused_by), run_->started});
+}
+
+Result<> LedgerFiles::close() {
+  for (std::optional<RecordWriter>& writer : writers_) {
+    if (writer) GL_TRY(writer->close());
+  }
+  return {};
+}
+
 Result<Ledger> Ledger::open(const FeedLog& log, Transaction& transaction, const Run& run, Encoding encoding) {
   return Ledger{transaction, run, std::move(encoding), GL_TRY(log.store().read(index_key(run.feed_id))).value_or("")};
 }
 
 Ledger::Ledger(Transaction& transaction, const Run& run, Encoding encoding, std::string index)
-    : transaction_(&transaction), run_(&run), encoding_(std::move(encoding)), index_(std::move(index)) {
+    : transaction_(&transaction), run_(&run), encoding_(std::move(encoding)), files_(transaction, run), index_(std::move(index)) {
   index_.resize(index_.size() / sizeof(Known) * sizeof(Known));
   for (std::size_t at = 0; at < index_.size(); at += sizeof(Known)) {
     known_.insert(load<Known>(&index_[at]).digest, static_cast<std::int32_t>(at / sizeof(Known)));
@@ -75,13 +93,6 @@ void Ledger::spell_id(std::string& id, const Table& table, const Known& record) 
   id.assign(run_->feed_id).append(":").append(std::to_string(record.sequence)).append(":");
   id.append(table.name).append(":").append(std::to_string(record.line));
   if (record.place_on_line != 0) id.append("#").append(std::to_string(record.place_on_line));
-}
-
-RecordWriter& Ledger::writer(Tier tier) {
-  std::optional<RecordWriter>& writer = writers_[std::to_underlying(tier)];
-  if (writer) return *writer;
-  const std::string partition = quarantine_partition(run_->feed_id, run_->started.date(), name_of(tier));
-  return writer.emplace(transaction_->stage(partition + part_name(run_->sequence)), quarantine_columns());
 }
 
 Tally Ledger::write(const Batch& batch, const Verdicts& verdicts) {
@@ -114,18 +125,14 @@ Tally Ledger::write(const Batch& batch, const Verdicts& verdicts) {
     spell_message(message, batch, *entry);
     std::string_view bytes = batch.rows.raw(entry->row);
     if (!encoding_.name().empty()) bytes = original = encoding_.original(bytes);
-    writer(cause.tier)
-        .add({id, run_->id, null_if_empty(run_->version_id), batch.table().name, entry->whole_row ? "row" : "cell",
-              cause.rule->code, name_of(entry->reason()), name_of(cause.rule->domain), null_if_empty(field), message,
-              bytes, run_->raw_path, line, null_if_empty(cause_id), run_->started});
+    files_.add({id, batch.table().name, entry->whole_row, cause.rule, cause.tier, entry->reason(), field, message, bytes,
+                run_->raw_path, line, cause_id});
   }
   return tally;
 }
 
 Result<> Ledger::close(bool published) {
-  for (std::optional<RecordWriter>& writer : writers_) {
-    if (writer) GL_TRY(writer->close());
-  }
+  GL_TRY(files_.close());
   if (new_index_ == nullptr) return {};
   if (!published) {
     transaction_->discard(index_key(run_->feed_id));

@@ -15,7 +15,32 @@ namespace gateline::lake {
 
 std::span<const ColumnSpec> quarantine_columns();
 
-/// Writes a run's entries to the `quarantine` table, for one thread at a time.
+/// Writes a run's files of the `quarantine` table, for one thread at a time.
+class LedgerFiles {
+ public:
+  struct Entry {
+    std::string_view id, table;
+    bool whole_row = true;
+    const Rule* rule;
+    Tier tier;
+    Reason reason;
+    std::string_view field, message, original, raw_path;
+    std::uint64_t line;
+    std::string_view caused_by;
+  };
+
+  LedgerFiles(Transaction& transaction, const Run& run) : transaction_(&transaction), run_(&run) {}
+
+  void add(const Entry& entry);
+  Result<> close();
+
+ private:
+  Transaction* transaction_;
+  const Run* run_;
+  std::array<std::optional<RecordWriter>, 3> writers_;
+};
+
+/// Enters what the verdicts on a run's batches set aside, for one thread at a time.
 ///
 /// A record that an earlier published run of the feed set aside is not entered again. An index of digests in
 /// _index/ finds those; it is committed with the data, and holds nothing that `quarantine` does not.
@@ -40,12 +65,11 @@ class Ledger {
   [[nodiscard]] std::optional<Known> find(std::uint64_t digest) const;
   void remember(const Known& record);
   void spell_id(std::string& id, const Table& table, const Known& record) const;
-  RecordWriter& writer(Tier tier);
 
   Transaction* transaction_;
   const Run* run_;
   Encoding encoding_;
-  std::array<std::optional<RecordWriter>, 3> writers_;
+  LedgerFiles files_;
   /// The stored index: an array of Known.
   std::string index_;
   TagMap known_;

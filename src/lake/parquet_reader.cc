@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "base/buffer.h"
+#include "base/packing.h"
 #include "base/text.h"
 
 namespace gateline::lake {
@@ -61,20 +62,50 @@ class StoredFile final : public arrow::io::RandomAccessFile {
   Result<> outcome_;
 };
 
+bool comes_as_text(Type type) { return type == Type::text || type == Type::binary || type == Type::text_map; }
+
 bool can_serve(const parquet::ColumnDescriptor& column, Type type) {
-  if (column.max_repetition_level() != 0) return false;
+  if (column.max_repetition_level() != (type == Type::text_map ? 1 : 0)) return false;
   const parquet::Type::type physical = column.physical_type();
-  if (type == Type::text || type == Type::binary) return physical == parquet::Type::BYTE_ARRAY;
+  if (comes_as_text(type)) return physical == parquet::Type::BYTE_ARRAY;
   if (type == Type::float64) return physical == parquet::Type::DOUBLE;
   return physical == parquet::Type::BOOLEAN || physical == parquet::Type::INT32 || physical == parquet::Type::INT64;
 }
+
+/// The keys or the values of a map, a slot at a time. A row without entries has one slot, which holds nothing.
+class MapLeaf {
+ public:
+  explicit MapLeaf(std::shared_ptr<parquet::ColumnReader> reader)
+      : reader_(std::static_pointer_cast<parquet::ByteArrayReader>(std::move(reader))) {}
+
+  bool more() {
+    if (at_ < end_) return true;
+    std::int64_t values = 0;
+    end_ = reader_->ReadBatch(kBatchRows, depths_.data(), repeats_.data(), values_.data(), &values);
+    at_ = value_ = 0;
+    return end_ > 0;
+  }
+  bool continues_row() { return more() && repeats_[at_] != 0; }
+
+  /// The text lasts until the next call of any method.
+  std::optional<std::string_view> take() {
+    if (!more()) throw parquet::ParquetException("a map ends early");
+    if (depths_[at_++] != reader_->descr()->max_definition_level()) return std::nullopt;
+    return std::string_view{values_[value_++]};
+  }
+
+ private:
+  std::shared_ptr<parquet::ByteArrayReader> reader_;
+  Buffer<std::int16_t> depths_ = Buffer<std::int16_t>(kBatchRows), repeats_ = Buffer<std::int16_t>(kBatchRows);
+  Buffer<parquet::ByteArray> values_ = Buffer<parquet::ByteArray>(kBatchRows);
+  std::size_t at_ = 0, end_ = 0, value_ = 0;
+};
 
 /// Decodes a column a stretch at a time. A stretch lies within one page, to which its texts point.
 class Cursor {
  public:
   explicit Cursor(Type type) : defined_(kBatchRows, 0), levels_(kBatchRows) {
-    GL_ASSERT(type != Type::text_map);
-    if (type == Type::text || type == Type::binary) {
+    if (comes_as_text(type)) {
       texts_.resize(kBatchRows);
     } else if (type == Type::float64) {
       reals_.resize(kBatchRows, 0);
@@ -86,7 +117,14 @@ class Cursor {
   /// Without a reader, every row is null.
   void start(std::shared_ptr<parquet::ColumnReader> reader) {
     reader_ = std::move(reader);
+    leaves_.clear();
     next_ = end_ = 0;
+  }
+
+  void start_map(std::shared_ptr<parquet::ColumnReader> keys, std::shared_ptr<parquet::ColumnReader> values) {
+    start(keys);
+    leaves_.emplace_back(std::move(keys));
+    leaves_.emplace_back(std::move(values));
   }
 
   /// The number of rows that can be taken; 0 at the column's end.
@@ -107,7 +145,28 @@ class Cursor {
   }
 
  private:
+  std::size_t decode_map() {
+    constexpr std::size_t kEnoughBytes = 1 << 20;
+    std::vector<std::size_t> bounds{0};
+    for (packed_.clear(); bounds.size() <= kBatchRows && packed_.size() < kEnoughBytes && leaves_[0].more();) {
+      do {
+        const std::optional<std::string_view> key = leaves_[0].take();
+        const std::string_view value = leaves_[1].take().value_or("");
+        if (!key) continue;
+        pack_text(packed_, *key);
+        pack_text(packed_, value);
+      } while (leaves_[0].continues_row());
+      bounds.push_back(packed_.size());
+    }
+    for (std::size_t row = 0; row + 1 < bounds.size(); ++row) {
+      texts_[row] = view(packed_).substr(bounds[row], bounds[row + 1] - bounds[row]);
+      defined_[row] = texts_[row].empty() ? 0 : 1;
+    }
+    return bounds.size() - 1;
+  }
+
   std::size_t decode() {
+    if (!leaves_.empty()) return decode_map();
     switch (reader_->type()) {
       case parquet::Type::BOOLEAN:
         return decode<parquet::BooleanType>(integers_);
@@ -146,6 +205,8 @@ class Cursor {
   }
 
   std::shared_ptr<parquet::ColumnReader> reader_;
+  std::vector<MapLeaf> leaves_;
+  Buffer<char> packed_;
   Buffer<std::uint8_t> defined_;
   Buffer<std::int16_t> levels_;
   Buffer<std::int64_t> integers_;
@@ -184,11 +245,16 @@ class Reader {
     return guarded([&] {
       const auto reader = parquet_->RowGroup(group);
       for (std::size_t index = 0; index < specs.size(); ++index) {
-        const int place = footer_->schema()->ColumnIndex(specs[index].name);
+        const bool is_map = specs[index].type == Type::text_map;
+        const int place = footer_->schema()->ColumnIndex(specs[index].name + (is_map ? ".key_value.key" : ""));
         if (place >= 0 && !can_serve(*footer_->schema()->Column(place), specs[index].type)) {
           throw parquet::ParquetException("its column ", specs[index].name, " has another type");
         }
-        cursors[index].start(place < 0 ? nullptr : reader->Column(place));
+        if (is_map && place >= 0) {
+          cursors[index].start_map(reader->Column(place), reader->Column(place + 1));
+        } else {
+          cursors[index].start(place < 0 ? nullptr : reader->Column(place));
+        }
       }
     });
   }

@@ -18,7 +18,7 @@ struct ColumnValues {
   /// For boolean, int32, int64, date, timestamp and decimal.
   std::span<const std::int64_t> integers;
   std::span<const double> reals;
-  /// For text and binary.
+  /// For text and binary. For a map, its keys and values in turn, each as pack_text() writes it.
   std::span<const std::string_view> texts;
 };
 
@@ -30,7 +30,7 @@ struct ParquetBatch {
 };
 
 /// Reads some columns of a file, in order and in bounded memory, until `visit` fails. A column that the file lacks
-/// is all null; maps cannot be read. A file that is missing or damaged, or has another kind of value in a column,
+/// is all null. A file that is missing or damaged, or has another kind of value in a column,
 /// is the data's fault.
 Result<> read_parquet(Store& store, std::string_view key, std::span<const ColumnSpec> columns,
                       const std::function<Result<>(const ParquetBatch&)>& visit);

@@ -27,7 +27,8 @@ std::size_t element_length(std::string_view text) {
         if (text[at] == '\\' && !text.substr(at + 1).starts_with('\n')) ++at;
       }
     } else if (c == '{' || c == '[') {
-      const bool after_cut_line = lines == 1 && trim(text.substr(text.rfind('\n', at), at - text.rfind('\n', at))).empty();
+      const bool after_cut_line =
+          lines == 1 && trim(text.substr(text.rfind('\n', at), at - text.rfind('\n', at))).empty();
       if (c == '{' && open.ends_with('{') && (last != ':' || after_cut_line)) return at;
       open += c;
     } else if ((c == '}' && open.contains('{')) || (c == ']' && open.ends_with('['))) {

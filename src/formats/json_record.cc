@@ -148,7 +148,9 @@ std::size_t count_members(std::string_view text) {
   lazy::document document;
   std::size_t count = 0;
   if (!open_copy(text, document)) return 0;
-  return (text.starts_with('{') ? document.count_fields() : document.count_elements()).get(count) == simdjson::SUCCESS ? count : 0;
+  return (text.starts_with('{') ? document.count_fields() : document.count_elements()).get(count) == simdjson::SUCCESS
+             ? count
+             : 0;
 }
 
 }  // namespace gateline::json

@@ -51,7 +51,8 @@ void LedgerFiles::add(const Entry& entry) {
   }
   writer->add({entry.id, run_->id, null_if_empty(run_->version_id), entry.table, entry.whole_row ? "row" : "cell",
                entry.rule->code, name_of(entry.reason), name_of(entry.rule->domain), null_if_empty(entry.field),
-               entry.message, entry.original, entry.raw_path, entry.line, null_if_empty(entry.caused_by), run_->started});
+               entry.message, entry.original, entry.raw_path, entry.line, null_if_empty(entry.caused_by),
+               run_->started});
 }
 
 Result<> LedgerFiles::close() {
@@ -66,7 +67,11 @@ Result<Ledger> Ledger::open(const FeedLog& log, Transaction& transaction, const 
 }
 
 Ledger::Ledger(Transaction& transaction, const Run& run, Encoding encoding, std::string index)
-    : transaction_(&transaction), run_(&run), encoding_(std::move(encoding)), files_(transaction, run), index_(std::move(index)) {
+    : transaction_(&transaction),
+      run_(&run),
+      encoding_(std::move(encoding)),
+      files_(transaction, run),
+      index_(std::move(index)) {
   index_.resize(index_.size() / sizeof(Known) * sizeof(Known));
   for (std::size_t at = 0; at < index_.size(); at += sizeof(Known)) {
     known_.insert(load<Known>(&index_[at]).digest, static_cast<std::int32_t>(at / sizeof(Known)));
@@ -125,8 +130,8 @@ Tally Ledger::write(const Batch& batch, const Verdicts& verdicts) {
     spell_message(message, batch, *entry);
     std::string_view bytes = batch.rows.raw(entry->row);
     if (!encoding_.name().empty()) bytes = original = encoding_.original(bytes);
-    files_.add({id, batch.table().name, entry->whole_row, cause.rule, cause.tier, entry->reason(), field, message, bytes,
-                run_->raw_path, line, cause_id});
+    files_.add({id, batch.table().name, entry->whole_row, cause.rule, cause.tier, entry->reason(), field, message,
+                bytes, run_->raw_path, line, cause_id});
   }
   return tally;
 }

@@ -83,8 +83,8 @@ bool meets_constraints(const Field& field, std::string_view text, const Scalar& 
     return complaint = "is not one of: " + printable(join(field.listed, ", ")), false;
   }
   if (field.pattern && !RE2::FullMatch(text, *field.pattern)) {
- return complaint = "does not match the pattern " + field.pattern->pattern(), false;
-}
+    return complaint = "does not match the pattern " + field.pattern->pattern(), false;
+  }
   if (field.min_length == 0 && field.max_length == SIZE_MAX) return true;
   const std::size_t length = length_of(field, text);
   if (length < field.min_length) return complaint = formatted("is shorter than {}", field.min_length), false;

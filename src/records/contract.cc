@@ -69,8 +69,9 @@ Result<std::shared_ptr<const RE2>> compile(const std::string& pattern) {
 Result<> read_type(const Json& json, Field& field) {
   const std::string type = json.value("type", json.contains("decimals") ? "number" : "string");
   const std::string format = json.value("format", "default");
-  const auto* known = std::ranges::find_if(
-      kTypes, [&](const KnownType& each) { return each.name == type && (each.format.empty() || each.format == format); });
+  const auto* known = std::ranges::find_if(kTypes, [&](const KnownType& each) {
+    return each.name == type && (each.format.empty() || each.format == format);
+  });
   if (known == kTypes.end()) return mistake("'{}' is not a Table Schema type", printable(type));
   field.type = known->type;
   if (!known->pattern.empty()) {
@@ -140,7 +141,7 @@ Result<> read_constraints(const Json& json, Field& field) {
 
 Result<Field> read_field(const std::string& name, Json json, const Json& document) {
   for (const char* shared : {"missingValues", "timezone", "decimalChar", "groupChar"}) {
-    if (document.contains(shared)) json.emplace(shared, document[shared]);
+    if (document.contains(shared)) json.emplace(shared, Json(document[shared]));
   }
   Field field{.name = name,
               .source = json.value("source", name),
@@ -203,7 +204,9 @@ class Builder {
   /// The field that a setting names, or else the one with a usual name; it must be stored as one of `types`.
   Result<int> named(const char* setting, std::initializer_list<const char*> usual,
                     std::initializer_list<lake::Type> types) const {
-    const auto suits = [&](int slot) { return slot != kNone && std::ranges::contains(types, shape_.columns[slot].type); };
+    const auto suits = [&](int slot) {
+      return slot != kNone && std::ranges::contains(types, shape_.columns[slot].type);
+    };
     if (document_.contains(setting)) {
       const int slot = find(document_[setting].get<std::string>());
       if (!suits(slot)) return mistake("`{}` does not name a field of a suitable type", setting);
@@ -220,7 +223,8 @@ class Builder {
     shape_.table = name.substr(0, name.find('.'));
     RE2::GlobalReplace(&shape_.table, "[^a-z0-9]+", "_");
     if (shape_.table.empty() || shape_.table.starts_with('_')) return mistake("its `name` must start with a letter");
-    shape_.sealed = card_data && (document_.value("sealed", false) || std::ranges::any_of(contract_.fields, &Field::sensitive));
+    shape_.sealed =
+        card_data && (document_.value("sealed", false) || std::ranges::any_of(contract_.fields, &Field::sensitive));
     for (const Field& field : contract_.fields) {
       const bool is_token = shape_.sealed && field.sensitive;
       if (is_token) shape_.tokens.push_back(static_cast<int>(shape_.columns.size()));
@@ -288,8 +292,10 @@ class Builder {
     contract_.lat = GL_TRY(named("lat", {"lat", "latitude"}, {Type::float64}));
     contract_.lon = GL_TRY(named("lon", {"lon", "longitude"}, {Type::float64}));
     contract_.max_speed_kph = document_.value("max_speed_kph", 0.0);
-    const bool timed = contract_.device != kNone && shape_.event != kNone && shape_.columns[shape_.event].type == Type::timestamp;
-    if (contract_.sequence != kNone && !timed) return mistake("`sequence` needs a `device` and a datetime `event_time`");
+    const bool timed =
+        contract_.device != kNone && shape_.event != kNone && shape_.columns[shape_.event].type == Type::timestamp;
+    if (contract_.sequence != kNone && !timed)
+      return mistake("`sequence` needs a `device` and a datetime `event_time`");
     if (document_.contains("max_speed_kph") &&
         (contract_.max_speed_kph <= 0 || !timed || contract_.lat == kNone || contract_.lon == kNone)) {
       return mistake("`max_speed_kph` is over 0, and needs `device`, `lat`, `lon` and a datetime `event_time`");

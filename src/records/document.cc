@@ -70,7 +70,8 @@ const BuiltIn* find_built_in(std::string_view kind) {
 Result<> add_schema(const Json& schema, Json& document) {
   if (const std::string base = schema.value("gateline", Json::object()).value("extends", ""); !base.empty()) {
     const BuiltIn* built_in = find_built_in(base);
-    if (built_in == nullptr) return fail(Blame::usage, "`extends` takes a built-in contract, not '{}'", printable(base));
+    if (built_in == nullptr)
+      return fail(Blame::usage, "`extends` takes a built-in contract, not '{}'", printable(base));
     GL_TRY(add_schema(Json::parse(built_in->schema), document));
   }
   GL_TRY(lift(schema, kOfSchema, document));
@@ -94,8 +95,9 @@ Result<Json> read_document(const ContractRequest& request) {
   } else if (std::error_code error; std::filesystem::is_regular_file(request.kind, error)) {
     GL_TRY(add_schema(Json::parse(GL_TRY(read_file(request.kind))), document));
   } else {
-    return fail(Blame::usage, "there is no such file. A kind is gtfs, telemetry, fare-taps, settlements, devices, or "
-                              "the path of a Table Schema");
+    return fail(Blame::usage,
+                "there is no such file. A kind is gtfs, telemetry, fare-taps, settlements, devices, or "
+                "the path of a Table Schema");
   }
   if (!request.extension.empty()) {
     const Json extension = Json::parse(request.extension);

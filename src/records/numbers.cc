@@ -15,8 +15,8 @@ constexpr Flaw kNotWhole{&kTypeError, "is not a whole number"};
 constexpr Flaw kNotCents{&kTypeError, "is not a whole number, which `implied_decimals` says it is"};
 constexpr Flaw kTooPrecise{&kTypeError, "has more decimals than the field's `decimals` holds, and is not rounded"};
 constexpr Flaw kTooLarge{&kTypeError, "has more digits than its column holds"};
-constexpr Flaw kTwoReadings{&kTypeError,
-                            "could have a decimal mark or a thousands separator; the contract's `decimalChar` settles it"};
+constexpr Flaw kTwoReadings{
+    &kTypeError, "could have a decimal mark or a thousands separator; the contract's `decimalChar` settles it"};
 
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::size_t kNowhere = std::string_view::npos;
@@ -76,7 +76,8 @@ bool ungroup(std::string_view whole, std::string_view separator, std::string& di
     if (size > 3 || size < (first ? 1 : 2) || (first && whole[0] == '0')) return false;
     whole.remove_prefix(size);
     const auto separators = std::to_array<std::string_view>({separator, " ", "\u00A0", "\u202F", "'", "’"});
-    const auto* found = std::ranges::find_if(separators, [&](std::string_view each) { return whole.starts_with(each); });
+    const auto* found =
+        std::ranges::find_if(separators, [&](std::string_view each) { return whole.starts_with(each); });
     if (found == separators.end()) return false;
     whole.remove_prefix(found->size());
   }
@@ -139,7 +140,8 @@ const Flaw* read_plain(const Field& field, std::string_view text, Scalar& value)
       // All 19 digits, which an amount does not have.
       const auto [end, error] = std::from_chars(text.begin(), text.end(), value.integer);
       const std::string_view rest{end, text.end()};
-      if (error == std::errc{} && (rest.empty() || (rest[0] == '.' && rest.find_first_not_of('0', 1) == kNowhere))) return nullptr;
+      if (error == std::errc{} && (rest.empty() || (rest[0] == '.' && rest.find_first_not_of('0', 1) == kNowhere)))
+        return nullptr;
     }
     const auto exact = parse_decimal(text, scale);
     if (!exact && exact.error() == DecimalError::not_a_number) return &kNotNumber;
@@ -180,8 +182,9 @@ Notation Notation::of(const Field& field, Marks column, Marks file, char delimit
 const Flaw* read_number(const Field& field, Notation notation, std::string_view text, bool is_plain, Scalar& value) {
   if (is_plain) return read_plain(field, text, value);
   const bool declared = !field.decimal_char.empty() || !field.group_char.empty();
-  const bool point_is_decimal = declared ? field.decimal_char == "." || (field.decimal_char.empty() && field.group_char != ".")
-                                         : notation.point == Notation::decimals;
+  const bool point_is_decimal =
+      declared ? field.decimal_char == "." || (field.decimal_char.empty() && field.group_char != ".")
+               : notation.point == Notation::decimals;
   if (point_is_decimal && read_plain(field, text, value) == nullptr) return nullptr;
   std::string plain;
   const Flaw* flaw = respell(field, notation, text, plain);

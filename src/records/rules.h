@@ -22,10 +22,9 @@ inline constexpr Rule kMalformed =
 inline constexpr Rule kBadEncoding =
     loses_record("record_bad_encoding", Domain::format, Reason::bad_encoding, "A record has bytes that are not text.",
                  "Name the file's encoding with --encoding, such as windows-1252, and run `gateline replay`.");
-inline constexpr Rule kMissingField =
-    loses_record("record_missing_field", Domain::format, Reason::missing_field,
-                 "A record lacks a field that its contract requires.",
-                 "Supply the value. If it comes under another name, set the field's `source` and replay.");
+inline constexpr Rule kMissingField = loses_record(
+    "record_missing_field", Domain::format, Reason::missing_field, "A record lacks a field that its contract requires.",
+    "Supply the value. If it comes under another name, set the field's `source` and replay.");
 inline constexpr Rule kTypeError =
     loses_record("record_type_error", Domain::format, Reason::type_error, "A value is not of its field's type.",
                  "Correct the value. If it stands for no value, list it in the contract's `missingValues` and replay.");
@@ -33,18 +32,15 @@ inline constexpr Rule kBadTimestamp =
     loses_record("record_bad_timestamp", Domain::temporal, Reason::bad_timestamp,
                  "A date or time cannot be read, or could be read in two ways.",
                  "Send it as 2026-03-02T08:15:00Z, or set the field's `format` or `timezone` and replay.");
-inline constexpr Rule kOutOfRange =
-    loses_record("record_out_of_range", Domain::format, Reason::out_of_range,
-                 "A value breaks one of its field's constraints.",
-                 "Correct the value, or widen the field's constraints and run `gateline replay`.");
-inline constexpr Rule kConflict =
-    loses_record("record_conflict", Domain::referential, Reason::conflict,
-                 "An earlier record has the same key and other content.",
-                 "If the sender corrects records under their old key, set `on_conflict` to \"latest\" and replay.");
-inline constexpr Rule kSuperseded =
-    loses_record("record_superseded", Domain::referential, Reason::superseded,
-                 "A later record with the same key has taken this one's place.",
-                 "Nothing is needed: the contract says that the latest wins.");
+inline constexpr Rule kOutOfRange = loses_record(
+    "record_out_of_range", Domain::format, Reason::out_of_range, "A value breaks one of its field's constraints.",
+    "Correct the value, or widen the field's constraints and run `gateline replay`.");
+inline constexpr Rule kConflict = loses_record(
+    "record_conflict", Domain::referential, Reason::conflict, "An earlier record has the same key and other content.",
+    "If the sender corrects records under their old key, set `on_conflict` to \"latest\" and replay.");
+inline constexpr Rule kSuperseded = loses_record("record_superseded", Domain::referential, Reason::superseded,
+                                                 "A later record with the same key has taken this one's place.",
+                                                 "Nothing is needed: the contract says that the latest wins.");
 inline constexpr Rule kImplausible =
     loses_record("record_implausible", Domain::spatial, Reason::implausible,
                  "The device could not have reached this position from its neighbouring one in the time between.",
@@ -74,9 +70,9 @@ inline constexpr Rule kForeignKey =
            "Check them with a query on the lake.");
 
 /// By code.
-inline constexpr std::array kRules{&kBadEncoding, &kBadTimestamp,       &kBreaker,    &kConflict,
-                                   &kForeignKey,  &kImplausible,        &kShortInput, &kSkippedLines,
-                                   &kMalformed,   &kMissingField,       &kMissingRecommended, &kOutOfRange,
-                                   &kSequenceBackwards, &kSuperseded,   &kTypeError};
+inline constexpr std::array kRules{
+    &kBadEncoding,        &kBadTimestamp, &kBreaker,           &kConflict,   &kForeignKey,
+    &kImplausible,        &kShortInput,   &kSkippedLines,      &kMalformed,  &kMissingField,
+    &kMissingRecommended, &kOutOfRange,   &kSequenceBackwards, &kSuperseded, &kTypeError};
 
 }  // namespace gateline::records

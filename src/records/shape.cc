@@ -8,7 +8,8 @@ namespace gateline::records {
 
 std::string Shape::columns_text() const {
   std::string text = table + '\n';
-  for (const auto& [name, type, scale] : columns) text += formatted("{} {} {}\n", name, std::to_underlying(type), scale);
+  for (const auto& [name, type, scale] : columns)
+    text += formatted("{} {} {}\n", name, std::to_underlying(type), scale);
   return text;
 }
 

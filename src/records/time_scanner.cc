@@ -11,8 +11,9 @@
 namespace gateline::records {
 namespace {
 
-constexpr auto kMonths = std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july",
-                                                          "august", "september", "october", "november", "december"});
+constexpr auto kMonths =
+    std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july", "august",
+                                     "september", "october", "november", "december"});
 constexpr auto kWeekdays =
     std::to_array<std::string_view>({"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
 
@@ -212,7 +213,8 @@ bool scan_by_pattern(std::string_view text, std::string_view pattern, TimeParts&
   const std::string padded = lost_zero ? '0' + std::string{text} : "";
   Scanner scanner{lost_zero ? padded : text, parts};
   for (std::size_t at = 0; at < pattern.size(); ++at) {
-    if (!(pattern[at] == '%' ? scanner.directive(pattern[++at]) : scanner.skip_one(pattern.substr(at, 1)))) return false;
+    if (!(pattern[at] == '%' ? scanner.directive(pattern[++at]) : scanner.skip_one(pattern.substr(at, 1))))
+      return false;
   }
   return scanner.done();
 }

@@ -8,7 +8,8 @@
 namespace gateline::records {
 namespace {
 
-constexpr Flaw kUnreadable{&kBadTimestamp, "is not a date or time in a known spelling; the field's `format` can name one"};
+constexpr Flaw kUnreadable{&kBadTimestamp,
+                           "is not a date or time in a known spelling; the field's `format` can name one"};
 constexpr Flaw kOtherFormat{&kBadTimestamp, "does not match the field's `format`"};
 constexpr Flaw kNoSuchTime{&kBadTimestamp, "is not on the calendar or the clock"};
 constexpr Flaw kDayOrMonth{&kBadTimestamp,
@@ -69,7 +70,8 @@ const Flaw* to_utc(const std::chrono::time_zone& zone, std::int64_t& micros) {
   const auto moment = floor<seconds>(microseconds{micros});
   if (last_zone != &zone || sys_seconds{moment - days{2}} < last.begin || sys_seconds{moment + days{2}} > last.end) {
     const local_info found = zone.get_info(local_seconds{moment});
-    if (found.result != local_info::unique) return found.result == local_info::ambiguous ? &kRepeatedHour : &kSkippedHour;
+    if (found.result != local_info::unique)
+      return found.result == local_info::ambiguous ? &kRepeatedHour : &kSkippedHour;
     last_zone = &zone;
     last = found.first;
   }

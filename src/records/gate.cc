@@ -1,0 +1,116 @@
+#include "records/gate.h"
+
+#include <algorithm>
+
+#include "base/packing.h"
+#include "lake/layout.h"
+#include "records/part.h"
+
+namespace gateline::records {
+
+Result<> Gate::judge(Index& index, lake::Transaction& transaction, bool recall) {
+  if (index.has(Index::kSuperseded)) {
+    GL_TRY(recall_digests(index, transaction, Index::kSuperseded, [](Fate fate) { return fate == Fate::valid; }));
+  }
+  GL_TRY(judge_keys(index, transaction));
+  keys_.clear();
+  return recall ? recall_digests(index, transaction, Index::kSetAside, is_quarantined) : Result<>{};
+}
+
+Result<> Gate::judge_keys(Index& index, lake::Transaction& transaction) {
+  const auto keeps = [&](std::size_t family) {
+    // A superseded record's content is kept, so that it cannot come again as a correction.
+    return [this, family](const Key& key) {
+      return fates_[key.ordinal] == Fate::valid || (family == 0 && fates_[key.ordinal] == Fate::superseded);
+    };
+  };
+  // How many were valid when each family was staged.
+  std::vector<std::uint64_t> staged;
+  for (std::size_t family = 0; family < keys_.size(); ++family) {
+    const int reach = std::ranges::contains(shape_.keys[family], shape_.event) ? 0 : shape_.window_days;
+    const auto judge = [&](std::span<const Key> fresh, std::span<const Key> known) {
+      family == 0 ? once_.judge_first_key(fresh, known) : once_.judge_further_key(fresh, known);
+    };
+    GL_TRY(index.sift(transaction, family, keys_[family], reach, judge, keeps(family)));
+    staged.push_back(count(Fate::valid));
+  }
+  GL_TRY(devices_.find_leaps(fates_, [&](std::uint32_t ordinal) {
+    if (notes_.tier(kImplausible) != Tier::p2) {
+      fates_[ordinal] = Fate::implausible;
+      return;
+    }
+    notes_.add(kImplausible, [&] {
+      return Sample{.file = settings_.name, .note = formatted("Record {} moves too fast.", ordinal + 1)};
+    });
+  }));
+  // A record that fell at a later step must not hold the keys that it won before.
+  const std::uint64_t valid = count(Fate::valid);
+  for (std::size_t family = 0; family < keys_.size(); ++family) {
+    if (staged[family] != valid) GL_TRY(index.sift(transaction, family, keys_[family], 0, nullptr, keeps(family)));
+  }
+  return {};
+}
+
+Result<> Gate::recall_digests(Index& index, lake::Transaction& transaction, std::size_t family, bool (*wanted)(Fate)) {
+  KeyList digests{spill_};
+  GL_TRY(each(wanted,
+              [&](const Record& record) { return digests.add(Key::of_digest(record.frame.digest, record.ordinal)); }));
+  const auto judge = [&](std::span<const Key> fresh, std::span<const Key> known) {
+    if (known.empty()) return;
+    for (const Key& key : fresh) fates_[key.ordinal] = Fate::known;
+  };
+  const Index::Keep keep = [&](const Key& key) { return fates_[key.ordinal] != Fate::known; };
+  return index.sift(transaction, family, digests, 0, judge, family == Index::kSetAside ? keep : nullptr);
+}
+
+Result<> Gate::each(bool (*wanted)(Fate), const std::function<Result<>(const Record&)>& visit) const {
+  std::array<bool, std::to_underlying(Fate::implausible) + 1> wanted_fates{};
+  for (std::size_t fate = 0; fate < wanted_fates.size(); ++fate) wanted_fates[fate] = wanted(static_cast<Fate>(fate));
+  const auto is_wanted = [&](Fate fate) { return wanted_fates[std::to_underlying(fate)]; };
+  Buffer<Frame> frames;
+  Buffer<char> packed;
+  for (const Stretch& stretch : stretches_) {
+    const std::span<const Fate> fates = std::span{fates_}.subspan(stretch.base, stretch.rows);
+    if (std::ranges::none_of(fates, is_wanted)) continue;
+    frames.resize(stretch.rows);
+    GL_TRY(spill_.read(stretch.frames, reinterpret_cast<char*>(frames.data())));
+    packed.clear();
+    GL_TRY(spill_.read_onto(stretch.problems, packed));
+    std::vector<Problem> problems;
+    for (Unpacker in{packed.data()}; in.at < packed.data() + packed.size();) {
+      problems.push_back({static_cast<std::uint32_t>(in.number()), kRules[in.number()], in.plain<int>(),
+                          std::string{in.text()}, std::string{in.text()}});
+    }
+    const bool owns_line = stretch.layout == &layouts_.front() && stretch.layout->framing != Framing::elements;
+    for (std::uint32_t row = 0; row < stretch.rows; ++row) {
+      if (!is_wanted(fates[row])) continue;
+      const auto problem = std::ranges::lower_bound(problems, row, {}, &Problem::row);
+      const bool has_problem = problem != problems.end() && problem->row == row;
+      GL_TRY(visit(
+          {stretch.base + row, frames[row], fates[row], has_problem ? &*problem : nullptr, stretch.layout, owns_line}));
+    }
+  }
+  return {};
+}
+
+Result<std::uint64_t> Gate::write_valid(lake::Transaction& transaction, const lake::Run& run) {
+  // A record without an event time goes under the day of its run.
+  if (const auto undated = days_.extract(kNoDay)) days_[run.started.date().days].append_range(undated.mapped());
+  std::uint64_t rows = 0;
+  for (const auto& [day, pieces] : days_) {
+    const std::string key =
+        lake::day_partition(lake::records_root(shape_.table), run.feed_id, Date{day}) + lake::part_name(run.sequence);
+    PartWriter writer{transaction, key, shape_, run.id, sums_};
+    for (const Piece& piece : pieces)
+      GL_TRY(spill_.read(piece.place, writer.add(piece.place.size, &fates_[piece.base])));
+    rows += GL_TRY(writer.close());
+  }
+  Buffer<Amount> amounts;
+  for (std::size_t bucket = 0; bucket < kBuckets; ++bucket) {
+    GL_TRY(amounts_.load(bucket, amounts));
+    for (const Amount& amount : amounts) sums_[amount.slot].add(fates_[amount.ordinal], amount.units);
+  }
+  return rows;
+}
+
+}  // namespace gateline::records

@@ -140,10 +140,9 @@ def test_numbers_are_read_as_python_reads_them(lake):
 
 def test_many_row_groups_and_dictionaries_that_overflow(lake):
     trips, stops = 1200, 1000
+    calls = [(s, f"{s // 60 + 5}:{s % 60:02}") for s in range(stops)]
     times = (
-        f"X{t},{s // 60 + 5}:{s % 60:02}:00,{s // 60 + 5}:{s % 60:02}:30,S{s % 4 + 1},{s},{f'To {t}/{s}' if s % 3 else ''}"
-        for t in range(trips)
-        for s in range(stops)
+        f"X{t},{at}:00,{at}:30,S{s % 4 + 1},{s},{f'{t}/{s}' if s % 3 else ''}" for t in range(trips) for s, at in calls
     )
     header = "trip_id,arrival_time,departure_time,stop_id,stop_sequence,stop_headsign"
     lake.ingest(
@@ -154,5 +153,5 @@ def test_many_row_groups_and_dictionaries_that_overflow(lake):
     )
     sound = """arrival_secs = 18000 + 60 * stop_sequence and departure_secs = epoch(departure_time::interval)
         and stop_id = 'S' || (stop_sequence % 4 + 1) and source_line = 2 + 1000 * trip_id[2:]::int + stop_sequence
-        and stop_headsign is not distinct from if(stop_sequence % 3 > 0, 'To ' || trip_id[2:] || '/' || stop_sequence, null)"""
+        and stop_headsign is not distinct from if(stop_sequence % 3 > 0, trip_id[2:] || '/' || stop_sequence, null)"""
     assert lake.count("stop_times", sound) == lake.count("stop_times") == trips * stops

@@ -65,10 +65,7 @@ std::uint64_t count_findings(std::span<const Notice> notices, Tier tier, std::op
 }
 
 std::vector<Entry> by_code(std::span<const Notice> notices) {
-  // The canonical validator sorts by the code with the digit of its severity after it.
-  return merge(notices, [](const Notice& notice) {
-    return formatted("{}{}", notice.rule->code, 2 - std::to_underlying(notice.rule->severity));
-  });
+  return merge(notices, [](const Notice& notice) { return notice.rule->code; });
 }
 
 std::vector<Entry> worst_first(std::span<const Notice> notices) {
@@ -116,7 +113,7 @@ std::vector<Detail> details_of(const Rule& rule, const Sample& sample) {
     if (name == "csvRowNumber" || name == "newCsvRowNumber") return value == std::to_string(sample.line);
     if (name == "fieldName" || name == "childFieldName" || name == "columnName") return value == sample.field;
     if (name == "fieldValue") return marked && value == sample.value;
-    return name == "message" && value == sample.note;
+    return (name == "message" || name == "parentFilename" || name == "parentFieldName") && sample.note.contains(value);
   };
   const std::vector<std::string_view> names = split(rule.sample_fields, ',');
   std::vector<Detail> details;

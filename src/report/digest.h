@@ -67,7 +67,7 @@ struct Detail {
   std::string value;
 };
 
-/// The sample's values for people, less those that its location and its marked cell show already.
+/// The sample's values for people, less those that its location, marked cell and note show already.
 std::vector<Detail> details_of(const Rule& rule, const Sample& sample);
 /// "tripId: T1, speedKph: 212.5"
 std::string details_text(const Rule& rule, const Sample& sample);

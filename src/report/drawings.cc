@@ -5,6 +5,7 @@
 #include <cmath>
 #include <iterator>
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -64,9 +65,10 @@ void add_pins(json& map, const Sketch::Frame& frame, std::span<const Entry> entr
   json::array_t pins;
   for (const Entry& entry : entries) {
     std::set<Sketch::Pixel> taken;
-    for (const auto& [notice, sample] : entry.findings) {
+    // Neighbouring lines are often neighbouring places, so take from all along the samples.
+    for (const auto& [notice, sample] : entry.findings | std::views::stride(entry.findings.size() / kMostOfARule + 1)) {
       const std::optional<LatLon> place = sample->place;
-      if (!place || taken.size() == kMostOfARule) continue;
+      if (!place) continue;
       Sketch::Pixel at = frame.project(*place);
       const bool beyond = !frame.holds(at);
       if (beyond) at = pulled_in(at, frame);
@@ -82,7 +84,7 @@ void add_pins(json& map, const Sketch::Frame& frame, std::span<const Entry> entr
                       {"title", title}});
     }
     if (taken.empty()) continue;
-    if (entry.total > kMostOfARule) map["thinned"] = true;
+    if (entry.total >= kMostOfARule) map["thinned"] = true;
     map["legend"].push_back({{"code", entry.rule->code}, {"tier", name_of(entry.tier)}, {"anchor", anchor_of(entry)}});
   }
   // The gravest are drawn last, on top.
@@ -96,10 +98,9 @@ constexpr double kChartHeight = 160;
 double tenths(double value) { return std::round(value * 10) / 10; }
 std::chrono::sys_days day_of(Date date) { return std::chrono::sys_days{std::chrono::days{date.days}}; }
 
-/// A label at a place along the chart, kept from running off its ends.
-json label_at(double x, std::string label) {
-  const char* anchor = x < 30 ? "start" : x > kChartWidth - 70 ? "end" : "middle";
-  return {{"x", tenths(x)}, {"anchor", anchor}, {"label", std::move(label)}};
+/// The mark for the date of validation, with its long label kept from running off the ends.
+json today_at(double x) {
+  return {{"x", tenths(x)}, {"anchor", x < 70 ? "start" : x > kChartWidth - 70 ? "end" : "middle"}};
 }
 
 /// Days, Mondays, months or quarters, whichever gives about a dozen at most.
@@ -144,21 +145,21 @@ json chart_data(const gtfs::Overview& overview, Date validated_for) {
   const auto height_of = [&](std::uint64_t count) {
     return tenths(kChartHeight * static_cast<double>(count) / static_cast<double>(most));
   };
-  json chart{
-      {"first", first.iso()},
-      {"last", last.iso()},
-      {"partial", overview.service_window != std::pair{first, last}},
-      {"most", most},
-      {"idle", std::ranges::count(trips, 0)},
-      {"bar_width", tenths(bar_width)},
-      {"ticks", json::array()},
-      {"today", first <= validated_for && validated_for <= last ? label_at(middle_of(validated_for), "") : json{}}};
+  json chart{{"first", first.iso()},
+             {"last", last.iso()},
+             {"partial", overview.service_window != std::pair{first, last}},
+             {"most", most},
+             {"idle", std::ranges::count(trips, 0)},
+             {"bar_width", tenths(bar_width)},
+             {"ticks", json::array()},
+             {"today", first <= validated_for && validated_for <= last ? today_at(middle_of(validated_for)) : json{}}};
   for (std::uint64_t level = 0; level <= most; level += round_number(static_cast<double>(most) / 2)) {
     chart["levels"].push_back({{"trips", level}, {"y", std::lround(kChartHeight - height_of(level))}});
   }
   for (Date date = first; date <= last; date = date + 1) {
-    if (auto label = tick_label(date, trips.size()))
-      chart["ticks"].push_back(label_at(middle_of(date), std::move(*label)));
+    if (auto label = tick_label(date, trips.size())) {
+      chart["ticks"].push_back({{"x", tenths(middle_of(date))}, {"label", *label}});
+    }
     const std::uint64_t count = trips[date - first];
     if (count == 0) continue;
     chart["bars"].push_back({{"x", tenths(middle_of(date) - bar_width / 2)},

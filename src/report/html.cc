@@ -51,6 +51,7 @@ json entry_data(const Entry& entry) {
   }
   return {{"anchor", anchor_of(entry)},
           {"code", rule.code},
+          {"words", split(rule.code, '_')},
           {"tier", name_of(entry.tier)},
           {"domain", name_of(rule.domain)},
           {"severity", ascii_lower(name_of(rule.severity))},

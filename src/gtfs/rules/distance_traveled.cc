@@ -122,9 +122,11 @@ const Rule* report_step(const Shape& shape, Row<kShapes> from, Row<kShapes> to, 
   const LatLon start{from.real("shape_pt_lat"), from.real("shape_pt_lon")};
   const LatLon end{to.real("shape_pt_lat"), to.real("shape_pt_lon")};
   const auto report = [&](const Rule& rule, auto... metres) {
-    out.add(rule, Where{to.at("shape_dist_traveled")}.near(end), shape.id, to.line(), to.real("shape_dist_traveled"),
-            to.integer("shape_pt_sequence"), from.line(), from.real("shape_dist_traveled"),
-            from.integer("shape_pt_sequence"), metres...);
+    // For a falling distance, the canonical samples call the later point the previous one.
+    const auto [point, previous] = &rule == &kBackwardShape ? std::pair{from, to} : std::pair{to, from};
+    out.add(rule, Where{to.at("shape_dist_traveled")}.near(end), shape.id, point.line(),
+            point.real("shape_dist_traveled"), point.integer("shape_pt_sequence"), previous.line(),
+            previous.real("shape_dist_traveled"), previous.integer("shape_pt_sequence"), metres...);
     return &rule;
   };
   if (to.real("shape_dist_traveled") < from.real("shape_dist_traveled")) return report(kBackwardShape);

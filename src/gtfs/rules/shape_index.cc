@@ -29,17 +29,21 @@ double ShapeIndex::Box::squared_distance(Point place) const {
 
 void ShapeIndex::clear() {
   places_.clear();
-  along_.clear();
   distances_.clear();
 }
 
-void ShapeIndex::add(Point place, double distance) {
-  along_.push_back(empty() ? 0 : along_.back() + metres_between(places_.back(), place));
-  distances_.push_back(empty() ? distance : std::max(distances_.back(), distance));
-  places_.push_back(place);
+void ShapeIndex::add(LatLon place, double distance) {
+  places_.push_back(Point::of(place));
+  distances_.push_back(distance);
 }
 
 void ShapeIndex::finish() {
+  along_.assign(places_.size(), 0);
+  for (std::size_t at = 1; at < places_.size(); ++at) {
+    along_[at] = along_[at - 1] + metres_between(places_[at - 1], places_[at]);
+    distances_[at] = std::max(distances_[at - 1], distances_[at]);
+  }
+
   const std::size_t segments = places_.size() - 1;
   const std::size_t leaves = std::bit_ceil((segments + kLeafSegments - 1) / kLeafSegments);
   constexpr Point kFar{kInfinity, kInfinity, kInfinity};

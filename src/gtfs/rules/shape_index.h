@@ -22,7 +22,7 @@ class ShapeIndex {
   /// Starts another shape, keeping the memory of the last.
   void clear();
   /// Appends a point with its shape_dist_traveled. One below an earlier point's counts as equal to that.
-  void add(Point place, double distance);
+  void add(LatLon place, double distance);
   /// Ends the shape, which must have a point.
   void finish();
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "gtfs/rules/cells.h"
+#include "gtfs/rules/placement.h"
 #include "gtfs/rules/shape_index.h"
 #include "gtfs/rules/stop_patterns.h"
 #include "gtfs/rules/stop_places.h"
@@ -41,6 +42,7 @@ constexpr Rule kOutOfOrder = warning(
 /// Trains are long, and so are the stations at which they start and end.
 constexpr double kRailTerminusFactor = 4;
 constexpr std::int32_t kRail = 2;
+constexpr std::size_t kMostPassesKept = 1 << 18;
 
 /// Lays the stop patterns of one shape after another along their shape: once by the places of the stops alone, and
 /// again by shape_dist_traveled where both have it.
@@ -67,29 +69,15 @@ class Matcher {
   }
 
  private:
-  /// Part of `matches_`, in order along the shape.
-  struct Choices {
-    std::size_t begin, end;
-    [[nodiscard]] bool empty() const { return begin == end; }
-  };
-  /// The best way to place the stops so far that ends at the match `last`.
-  struct Chain {
-    std::size_t first, last;
-    /// The sum of the distances from the stops to their matches.
-    double cost;
-  };
-
   bool load(const Shape& shape) {
     const Reals lats{shape, "shape_pt_lat"}, lons{shape, "shape_pt_lon"}, distances{shape, "shape_dist_traveled"};
     index_.clear();
     for (std::size_t at = 0; at < shape.size(); ++at) {
-      if (lats.has(at) && lons.has(at)) index_.add(Point::of({lats[at], lons[at]}), distances[at]);
+      if (lats.has(at) && lons.has(at)) index_.add({lats[at], lons[at]}, distances[at]);
     }
     if (index_.empty()) return false;
     index_.finish();
-    matches_.clear();
-    known_.clear();
-    known_index_ = TagMap{64};
+    forget_passes();
     reported_.clear();
     return true;
   }
@@ -98,90 +86,71 @@ class Matcher {
   [[nodiscard]] std::int32_t stop(std::size_t at) const { return use_->pattern->stops[at]; }
   [[nodiscard]] bool is_rail_terminus(std::size_t at) const { return is_rail_ && (at == 0 || at + 1 == size()); }
   [[nodiscard]] double reach(std::size_t at) const { return reach_ * (is_rail_terminus(at) ? kRailTerminusFactor : 1); }
-  [[nodiscard]] std::span<const Match> matches(Choices choices) const {
-    return std::span{matches_}.subspan(choices.begin, choices.end - choices.begin);
-  }
-  [[nodiscard]] const Match& nearest(Choices choices) const {
-    return *std::ranges::min_element(matches(choices), {}, &Match::away);
+
+  void forget_passes() {
+    passes_.clear();
+    pass_starts_ = {0};
+    known_places_ = TagMap{64};
   }
 
-  /// Where the shape passes a stop, which is worked out once for all its patterns.
-  Choices passes(std::size_t at) {
-    const auto tag = static_cast<std::uint64_t>(stop(at)) * 2 + (is_rail_terminus(at) ? 1 : 0);
-    const std::size_t known = known_index_.insert(tag, static_cast<std::int32_t>(known_.size()));
-    if (known == known_.size()) {
-      const std::size_t begin = matches_.size();
-      index_.approaches(places_[stop(at)], reach(at), matches_);
-      known_.emplace_back(begin, matches_.size());
+  /// Where the shape passes a stop, until the next call. That is worked out once for each place, as memory allows.
+  std::span<const Match> passes(std::size_t at) {
+    if (passes_.size() > kMostPassesKept) forget_passes();
+    const Point place = places_[stop(at)];
+    const auto next = static_cast<std::int32_t>(pass_starts_.size() - 1);
+    const std::int32_t known = known_places_.insert(hash_bytes(bytes_of(place), is_rail_terminus(at) ? 1 : 0), next);
+    if (known == next) {
+      index_.approaches(place, reach(at), passes_);
+      pass_starts_.push_back(passes_.size());
     }
-    const Choices choices = known_[known];
-    if (const std::size_t count = choices.end - choices.begin;
-        static_cast<double>(count) > most_matches_ && is_reportable(at)) {
-      report(kTooManyMatches, at, nearest(choices), count);
+    const std::span found{passes_.data() + pass_starts_[known], passes_.data() + pass_starts_[known + 1]};
+    if (static_cast<double>(found.size()) > most_matches_ && is_reportable(at)) {
+      report(kTooManyMatches, at, nearest_of(found), found.size());
     }
-    return choices;
+    return found;
   }
 
   void match_by_place() {
-    choices_.clear();
+    placement_.clear();
+    bool all_near = true;
     for (std::size_t at = 0; at < size(); ++at) {
-      choices_.push_back(passes(at));
-      if (!choices_.back().empty() || !is_reportable(at) || reported_.contains(stop_id(at))) continue;
+      const std::span<const Match> found = passes(at);
+      all_near = all_near && !found.empty();
+      if (all_near) placement_.add(found);
+      if (!found.empty() || !is_reportable(at) || reported_.contains(stop_id(at))) continue;
       const Match match = index_.nearest(places_[stop(at)]);
       // A shape of one point has no segment to pass a stop with, however near it is.
       if (match.away > reach(at)) report_too_far(kTooFar, at, match);
     }
-    if (std::ranges::none_of(choices_, &Choices::empty)) put_in_order();
+    if (all_near) report_clash();
   }
 
   void match_by_distance() {
-    choices_.clear();
-    std::size_t from = 0;
-    for (std::size_t at = 0; at < size(); ++at) {
+    placement_.clear();
+    std::vector<std::pair<std::size_t, Match>> far;
+    for (std::size_t at = 0, from = 0; at < size(); ++at) {
       if (const double distance = use_->pattern->distance(at); distance > 0) {
-        matches_.push_back(index_.at_distance(distance, places_[stop(at)], from));
-        choices_.emplace_back(matches_.size() - 1, matches_.size());
-      } else if (choices_.emplace_back(passes(at)).empty()) {
-        return;
+        const Match match = index_.at_distance(distance, places_[stop(at)], from);
+        placement_.add({&match, 1});
+        if (match.away > reach_by_distance_) far.emplace_back(at, match);
+      } else {
+        const std::span<const Match> found = passes(at);
+        if (found.empty()) return;
+        placement_.add(found);
       }
     }
-    const std::optional<Chain> best = put_in_order();
-    for (std::size_t at = 0; best && at < size(); ++at) {
-      // Of the stops without a distance, only the first can have been allowed more than the usual reach.
-      if (at > 0 && use_->pattern->distance(at) == 0) continue;
-      const Match& match = matches_[at == 0 ? best->first : choices_[at].begin];
-      if (match.away > reach_by_distance_ && is_reportable(at)) report_too_far(kTooFarByDistance, at, match);
-    }
+    if (placement_.clash()) return report_clash();
+    // Of the stops without a distance, only the first can have been allowed more than the usual reach.
+    if (placement_.first().away > reach_by_distance_) report_too_far(kTooFarByDistance, 0, placement_.first());
+    for (const auto& [at, match] : far) report_too_far(kTooFarByDistance, at, match);
   }
 
-  /// Picks one of the choices of each stop so that none lies behind the one before, as near to the stops as can be.
-  /// If that cannot be done, reports the first stop that has no place left.
-  std::optional<Chain> put_in_order() {
-    chains_.clear();
-    for (std::size_t match = choices_[0].begin; match < choices_[0].end; ++match) {
-      chains_.emplace_back(match, match, matches_[match].away);
-    }
-    for (std::size_t at = 1; at < size(); ++at) {
-      longer_.clear();
-      const Chain* cheapest = nullptr;
-      auto chain = chains_.begin();
-      for (std::size_t match = choices_[at].begin; match < choices_[at].end; ++match) {
-        for (; chain != chains_.end() && matches_[chain->last].along <= matches_[match].along; ++chain) {
-          if (cheapest == nullptr || chain->cost < cheapest->cost) cheapest = &*chain;
-        }
-        if (cheapest != nullptr) longer_.emplace_back(cheapest->first, match, cheapest->cost + matches_[match].away);
-      }
-      if (longer_.empty()) {
-        const Match& before = matches_[std::ranges::min(chains_, {}, &Chain::cost).last];
-        if (is_reportable(at)) {
-          report(kOutOfOrder, at, nearest(choices_[at]), use_->line(at - 1), stop_id(at - 1), stop_name(at - 1),
-                 before.place.lat_lon());
-        }
-        return std::nullopt;
-      }
-      std::swap(chains_, longer_);
-    }
-    return std::ranges::min(chains_, {}, &Chain::cost);
+  void report_clash() {
+    const std::optional<Placement::Clash>& clash = placement_.clash();
+    if (!clash || !is_reportable(clash->stop)) return;
+    const std::size_t before = clash->stop - 1;
+    report(kOutOfOrder, clash->stop, clash->match, use_->line(before), stop_id(before), stop_name(before),
+           clash->before.place.lat_lon());
   }
 
   [[nodiscard]] std::string_view stop_id(std::size_t at) const {
@@ -195,7 +164,7 @@ class Matcher {
 
   /// Reports a stop once for each shape.
   void report_too_far(const Rule& rule, std::size_t at, const Match& match) {
-    if (reported_.insert(stop_id(at)).second) report(rule, at, match, match.away);
+    if (is_reportable(at) && reported_.insert(stop_id(at)).second) report(rule, at, match, match.away);
   }
 
   template <class... More>
@@ -213,17 +182,16 @@ class Matcher {
 
   // The shape at hand.
   ShapeIndex index_;
-  std::vector<Match> matches_;
-  std::vector<Choices> known_;
-  TagMap known_index_;
+  std::vector<Match> passes_;
+  /// Where the passes of each known place begin.
+  std::vector<std::size_t> pass_starts_;
+  TagMap known_places_;
   std::unordered_set<std::string_view> reported_;
 
   // The pattern at hand.
   const StopPatterns::Use* use_ = nullptr;
   bool is_rail_ = false;
-  /// By stop.
-  std::vector<Choices> choices_;
-  std::vector<Chain> chains_, longer_;
+  Placement placement_;
 };
 
 void start_matching(Context& context) {

@@ -140,23 +140,20 @@ constexpr Rule kSameTime = info("too_many_consecutive_stop_times_with_same_time"
 void check_same_times(const Trip& trip, double most, Findings& out) {
   const Ints arrivals{trip, kArrival}, departures{trip, kDeparture};
   // A run goes from one timed stop to another, and counts those without times between them.
-  std::size_t first = 0;
-  std::size_t count = 0;
+  std::uint32_t first = 0;
+  std::uint32_t count = 0;
   std::int32_t time = -1;
-  const auto report = [&] {
-    if (static_cast<double>(count) > most)
-      out.add<kSameTime>(trip[first].at(kDeparture), trip.id, count, ServiceTime{time});
-  };
-  for (std::size_t at = 0; at < trip.size(); ++at) {
+  const auto report = [&] { out.add<kSameTime>(trip[first].at(kDeparture), trip.id, count, ServiceTime{time}); };
+  for (std::uint32_t at = 0; at < trip.size(); ++at) {
     if (!arrivals.has(at) || !departures.has(at)) continue;
-    if (arrivals[at] != time || departures[at] != time) {
-      report();
-      first = at;
-      time = departures[at];
-    }
+    // Short runs are common and come at random, so nothing branches on them.
+    const std::uint32_t ends_run = ((arrivals[at] ^ time) | (departures[at] ^ time)) != 0 ? 1 : 0;
+    if (ends_run * count > most) report();
+    first += ends_run * (at - first);
     count = at - first + 1;
+    time = departures[at];
   }
-  report();
+  if (count > most) report();
 }
 
 void start_same_times(Context& context) {

@@ -119,7 +119,7 @@ class Ride {
 
   /// Reports the first stop that is reached too fast from one more than `least` metres back.
   void check_stretches(double least) const {
-    if (course_.along(course_.size() - 1) <= least) return;
+    if (!may_have_fast_stretch(least)) return;
     // A stop's lead is how far it is ahead of a vehicle that has gone at top speed since midnight. A stretch is too
     // fast if the lead grows along it, so it is enough to know the lowest lead of the stops that are far enough back.
     const auto lead = [&](std::size_t at, std::int32_t time) { return course_.along(at) - top_speed_ * time; };
@@ -147,6 +147,19 @@ class Ride {
   }
 
  private:
+  /// A quick test that few trips pass: over a stretch that is too fast, a trip gains half the length of the stretch on
+  /// a vehicle that goes at half the top speed.
+  [[nodiscard]] bool may_have_fast_stretch(double least) const {
+    if (course_.along(course_.size() - 1) <= least) return false;
+    const double pace = top_speed_ / 2;
+    double lowest = std::numeric_limits<double>::infinity();
+    for (std::size_t at = 0; at < course_.size(); ++at) {
+      if (arrivals_.has(at) && course_.along(at) - pace * arrivals_[at] - lowest > least / 2) return true;
+      if (departures_.has(at)) lowest = std::min(lowest, course_.along(at) - pace * departures_[at]);
+    }
+    return false;
+  }
+
   [[nodiscard]] bool too_fast(std::size_t from, std::size_t to, double metres) const {
     // The first test needs no division, and nearly always settles it.
     const std::int32_t seconds = arrivals_[to] - departures_[from];

@@ -37,12 +37,6 @@ constexpr Rule kDistanceInZone =
           "csvRowNumber,tripId,locationGroupId,locationId,shapeDistTraveled",
           "A stop time in a zone or location group has a shape_dist_traveled, though it is no one point of the shape.",
           "Leave shape_dist_traveled blank.");
-constexpr Rule kNoPlaceColumn =
-    error("missing_stop_column", Domain::format, Loss::trip, Reason::missing_field, "csvRowNumber,tripId",
-          "stop_times.txt has no stop_id, location_group_id or location_id column, so a trip calls nowhere.",
-          "Add the stop_id column, or correct its name in the header.")
-        .blocking()
-        .ours();
 
 bool has_more_than_stops(const RowRange<kStopTimes>& calls) {
   return any_cell(calls, "stop_id", CellState::blank) || any_cell(calls, "location_group_id", CellState::filled) ||
@@ -50,9 +44,6 @@ bool has_more_than_stops(const RowRange<kStopTimes>& calls) {
 }
 
 void check_places(const Feed& /*feed*/, const Trip& trip, Findings& out) {
-  if (std::ranges::none_of(kPlaces, [&](auto field) { return trip.has_column(field); })) {
-    return out.add<kNoPlaceColumn>(trip.front().at(), trip.front().line(), trip.id);
-  }
   for (const Call call : trip) {
     const auto id = [&](Name<kStopTimes> field) { return call.if_filled(field, call.text(field)); };
     const auto places = std::ranges::count_if(kPlaces, [&](auto field) { return call.has(field); });
@@ -218,7 +209,7 @@ void start_zones(Context& context) {
 
 Checks stop_time_flex_checks() {
   return {
-      {{&kMissingRequiredField, &kSeveralPlaces, &kDistanceInZone, &kNoPlaceColumn},
+      {{&kMissingRequiredField, &kSeveralPlaces, &kDistanceInZone},
        {&kStopTimes},
        on_each_trip_if<has_more_than_stops, check_places>},
       {{&kTimeAndWindow, &kHalfWindow, &kEmptyWindow, &kPickupType, &kDropOffType, &kLoneCall},

@@ -99,6 +99,15 @@ def test_the_same_content_is_published_once(lake, tmp_path):
     lake.audit()
 
 
+@pytest.mark.parametrize("name", [*BASE, "notes.txt"])
+def test_a_change_anywhere_is_a_new_version(lake, name):
+    files = {file: text + "\n" * 300_000 for file, text in (BASE | {"notes.txt": ""}).items()}
+    lake.ingest(files)
+    for text in ("\n" + files[name][:-1], files[name][:-2] + " \n"):
+        assert lake.ingest(files | {name: text})["status"] == "published"
+        assert lake.ingest(files)["status"] == "published"
+
+
 def test_an_unchanged_feed_is_still_found_to_have_expired(lake):
     files = feed(feed_info=swap("2026", "2020"), calendar=swap("2026", "2020"))
     assert lake.ingest(files, date="2020-03-02")["rules"] == {}

@@ -71,7 +71,7 @@ Command canonical_command() {
            {"-e,--system_errors_report_name", "NAME", "In place of system_errors.json"},
            {"-p,--pretty", "", "Indent JSON"},
            {"-n,--export_notices_schema", "", "Also write notice_schema.json"},
-           {"-svu,--skip_validator_update", "", "Accepted; gateline never looks for updates"},
+           {"--skip_validator_update", "", "Accepted, as is -svu; gateline never looks for updates"},
            {"--config", "FILE", "Tiers, thresholds and waivers"},
            option::kThreads,
            option::kEncoding},

@@ -33,7 +33,6 @@ std::string overview() {
 std::optional<int> parse(const Command& command, std::vector<std::string> words, int mistake_status,
                          Arguments& arguments) {
   CLI::App app{std::string{command.summary}, std::string{trim("gateline " + std::string{command.name})}};
-  app.allow_non_standard_option_names();
   std::vector<CLI::Option*> declared;
   for (const Option& option : command.options) {
     const std::string names{option.names};
@@ -96,6 +95,8 @@ int dispatch(std::vector<std::string> words) {
     command = *found;
     mistake_status = kUsageStatus;
     words.erase(words.begin());
+  } else {
+    std::erase(words, "-svu");  // The parser would take it for three short options.
   }
   Arguments arguments;
   if (const std::optional<int> status = parse(command, std::move(words), mistake_status, arguments)) return *status;

@@ -13,7 +13,8 @@ class Scanner {
   Scanner(Rows& rows, const Dialect& dialect, std::span<const Extent> extents)
       : rows_(rows), dialect_(dialect), extents_(extents) {
     rows_.columns = dialect.columns;
-    if (!view(rows_.text).ends_with('\n')) rows_.text.push_back('\n');
+    unterminated_ = !view(rows_.text).ends_with('\n');
+    if (unterminated_) rows_.text.push_back('\n');
     end_ = rows_.text.size();
     rows_.seal();
   }
@@ -96,8 +97,8 @@ class Scanner {
     at_ = end + 1;
     line_ += 1 + std::ranges::count(bytes, '\n');
     if (trim(bytes).empty()) {
-      // The canonical validator reports padding on a last line that has no newline; so does this, with one.
-      if (at_ == end_ && !bytes.empty() && bytes != "\r") rows_.empty_lines.push_back(record.line);
+      // The canonical validator reports padding on a last line that has no newline, such as a Ctrl-Z.
+      if (at_ == end_ && unterminated_ && !bytes.empty()) rows_.empty_lines.push_back(record.line);
       return {};
     }
 
@@ -129,6 +130,7 @@ class Scanner {
   Dialect dialect_;
   std::span<const Extent> extents_;
   std::size_t end_;
+  bool unterminated_;
   std::uint32_t at_ = 0;
   std::uint32_t line_ = 0;
   std::vector<std::string_view> texts_;

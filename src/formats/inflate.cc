@@ -14,7 +14,10 @@ class Inflater final : public Source {
   Result<std::size_t> read(std::span<char> into) override {
     std::size_t done = 0;
     while (done < into.size() && state_.block_state != ISAL_BLOCK_FINISH) {
-      if (state_.avail_in == 0 && !ended_) GL_TRY(refill());
+      if (state_.avail_in == 0) {
+        state_.avail_in = GL_TRY(packed_->read(input_));
+        state_.next_in = reinterpret_cast<std::uint8_t*>(input_.data());
+      }
       const bool starved = state_.avail_in == 0;
       const std::uint32_t room = std::min<std::size_t>(into.size() - done, 1 << 30);
       state_.next_out = reinterpret_cast<std::uint8_t*>(&into[done]);
@@ -29,20 +32,8 @@ class Inflater final : public Source {
   }
 
  private:
-  Result<> refill() {
-    // ISA-L can wait for bits that it will not use, as in the two bytes of an empty file.
-    constexpr std::size_t kSlack = 8;
-    input_.clear();
-    ended_ = GL_TRY(packed_->read_onto(input_, 1 << 16)) == 0;
-    if (ended_) input_.assign(kSlack, 0);
-    state_.next_in = reinterpret_cast<std::uint8_t*>(input_.data());
-    state_.avail_in = input_.size();
-    return {};
-  }
-
   SourcePtr packed_;
-  Buffer<char> input_;
-  bool ended_ = false;
+  Buffer<char> input_ = Buffer<char>(1 << 16);
   inflate_state state_{};
 };
 

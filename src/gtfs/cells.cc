@@ -73,7 +73,8 @@ class CellChecker {
 
   void check_repeated_column(int slot, int second_source) {
     for (std::uint32_t row = 0; row < batch_.size(); ++row) {
-      if (is_settled(row) || batch_.rows.cell(row, second_source) == batch_.text(row, slot)) continue;
+      const std::string_view second = batch_.rows.cell(row, second_source);
+      if (is_settled(row) || second.empty() || second == batch_.text(row, slot)) continue;
       out_.add<kDuplicatedColumn>(harmed({&batch_, row, slot}), table_.file, table_.fields[slot].name,
                                   batch_.layout->sources[slot] + 1, second_source + 1);
     }
@@ -173,6 +174,7 @@ class CellChecker {
       return true;
     }
     if (irregularity.cells != width) {
+      if (trim(batch_.rows.raw(row)).contains('\r')) out_.add<kInvalidLineEnding>(whole, table_.file, line, "CR");
       const bool malformed =
           !irregularity.surplus_is_blank || lacks_essentials(row, static_cast<int>(irregularity.cells));
       const std::string note = formatted("The row has {}, and the header {}.{}", counted(irregularity.cells, "value"),

@@ -164,7 +164,8 @@ Result<> Reading::read_table(const Table& table, Fingerprint* content, Findings&
   SourcePtr source = settings.encoding.decode(GL_TRY(archive_->read(*files_[table])));
   Buffer<char> text;
   if (!is_streamed(table)) text.reserve(size + size / 16 + 2 * kHeaderBytes);
-  observe(view(text).substr(0, GL_TRY(source->read_onto(text, kHeaderBytes))));
+  GL_TRY(source->read_onto(text, kHeaderBytes));
+  observe(view(text));
   const std::string_view first_line = trim(view(text).substr(0, view(text).find('\n')));
   if (&table != &kLocations && first_line.contains('\r') && !first_line.contains('\0')) {
     file.lines_end_in_return = true;

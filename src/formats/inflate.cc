@@ -34,11 +34,8 @@ class Inflater final : public Source {
 
  private:
   Result<> refill() {
-    // ISA-L can wait for bits that it will not use, as in the two bytes of an empty file.
-    constexpr std::size_t kSlack = 8;
     input_.erase(input_.begin(), input_.end() - state_.avail_in);
     ended_ = GL_TRY(packed_->read_onto(input_, 1 << 16)) == 0;
-    if (ended_ && wrapper_ == ISAL_DEFLATE) input_.assign(kSlack, 0);
     state_.next_in = reinterpret_cast<std::uint8_t*>(input_.data());
     state_.avail_in = input_.size();
     return {};

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from lakes import Lake
+from records import Feed
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("GATELINE", ROOT / "build" / "gateline")).resolve()
@@ -41,3 +42,17 @@ def shared():
 @pytest.fixture
 def lake(gateline, tmp_path):
     return Lake(gateline, tmp_path / "lake")
+
+
+@pytest.fixture
+def pings(lake):
+    """A feed of telemetry. Whatever the test does with it, the lake must reconcile afterwards, and without a key."""
+    yield Feed(lake, "telemetry")
+    if lake.path.exists():
+        lake.audit()
+
+
+@pytest.fixture
+def taps(pings):
+    pings.use("fare-taps")
+    return pings

@@ -49,6 +49,8 @@ Command validate_command();
 Command ingest_command();
 Command audit_command();
 Command quarantine_command();
+Command replay_command();
+Command unseal_command();
 Command explain_command();
 /// gateline with no command, which stands in for the canonical validator.
 Command canonical_command();

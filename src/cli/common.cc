@@ -19,6 +19,7 @@ namespace gateline::cli {
 Result<pipeline::FeedConfig> feed_config(const Arguments& arguments, const pipeline::Config& config) {
   if (arguments.has("--feed")) GL_TRY(lake::check_feed_id(arguments.get("--feed")));
   pipeline::FeedConfig feed = config.feed(arguments.get("--feed"));
+  feed.kind = arguments.get("--kind", feed.kind);
   if (arguments.has("--encoding")) feed.encoding = GL_TRY(Encoding::named(arguments.get("--encoding")));
   if (arguments.has("--country")) feed.country = GL_TRY(pipeline::make_country(arguments.get("--country")));
   if (arguments.has("--bounds")) {

@@ -25,6 +25,7 @@ inline const Option kEncoding{"--encoding", "NAME", "The text's encoding, such a
 inline const Option kCountry{"-c,--country", "CODE", "Check phone numbers for this country, such as US"};
 inline const Option kBounds{"--bounds", "W,S,E,N", "Report stops and shape points outside this box, in degrees"};
 inline const Option kFormat{"--format", "FORMAT", "What to print (default: text)", {"text", "json"}};
+inline const Option kPublishBlocked{"--publish-blocked", "", "Publish the sound part of an input that is blocked"};
 inline const Option kOnlyFeed{"--feed", "ID", "Only this feed (default: all)"};
 }  // namespace option
 

@@ -1,7 +1,6 @@
 #include "report/explain.h"
 
 #include "cli/common.h"
-#include "gtfs/registry.h"
 
 namespace gateline::cli {
 namespace {
@@ -9,10 +8,10 @@ namespace {
 Result<int> run(const Arguments& arguments) {
   const bool json = arguments.get("--format") == "json";
   if (arguments.has("--markdown")) {
-    print(report::rules_markdown(gtfs::all_rules()));
+    print(report::rules_markdown(pipeline::all_rules()));
   } else if (!arguments.has("RULE")) {
-    print(json ? report::rules_json(gtfs::all_rules()) : report::rules_text(gtfs::all_rules()));
-  } else if (const Rule* rule = gtfs::find_rule(ascii_lower(arguments.get("RULE")))) {
+    print(json ? report::rules_json(pipeline::all_rules()) : report::rules_text(pipeline::all_rules()));
+  } else if (const Rule* rule = pipeline::find_rule(ascii_lower(arguments.get("RULE")))) {
     print(json ? report::explain_json(*rule) : report::explain_text(*rule));
   } else {
     return fail(Blame::usage, "{}", pipeline::unknown_rule(arguments.get("RULE")));

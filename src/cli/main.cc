@@ -15,7 +15,8 @@ namespace {
 constexpr int kUsageStatus = std::to_underlying(Blame::usage);
 
 std::vector<Command> commands() {
-  return {validate_command(), ingest_command(), audit_command(), quarantine_command(), explain_command()};
+  return {validate_command(), ingest_command(), audit_command(),  quarantine_command(),
+          replay_command(),   unseal_command(), explain_command()};
 }
 
 std::string overview() {

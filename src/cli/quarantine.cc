@@ -2,14 +2,15 @@
 
 #include "base/format.h"
 #include "cli/common.h"
+#include "pipeline/records_feed.h"
 
 namespace gateline::cli {
 namespace {
 
 Result<int> run(const Arguments& arguments) {
   constexpr std::uint64_t kScreenful = 20;
-  const auto store =
-      GL_TRY(open_lake(arguments, GL_TRY(pipeline::load_config(arguments.get("--config"))), lake::Access::read));
+  const pipeline::Config config = GL_TRY(pipeline::load_config(arguments.get("--config")));
+  const auto store = GL_TRY(open_lake(arguments, config, lake::Access::read));
   const bool json = arguments.get("--format") == "json";
   ops::LedgerFilter filter{.tier = arguments.get("--tier"),
                            .from = GL_TRY(date_option(arguments, "--from")),
@@ -27,8 +28,13 @@ Result<int> run(const Arguments& arguments) {
 
   std::uint64_t matches = 0;
   for (const std::string& feed : GL_TRY(chosen_feeds(arguments, *store))) {
-    GL_TRY(ops::read_ledger(*store, feed, filter, [&](const ops::LedgerEntry& entry) {
-      if (++matches <= limit || limit == 0) print(json ? entry.json() : entry.text());
+    std::optional<records::Seal> seal;
+    GL_TRY(ops::read_ledger(*store, feed, filter, [&](const ops::LedgerEntry& entry) -> Result<> {
+      if (++matches > limit && limit != 0) return {};
+      if (!seal && entry.is_sealed() && arguments.has("--unseal")) seal = GL_TRY(pipeline::load_key(config.feed(feed)));
+      const std::optional<std::string> original = GL_TRY(entry.original(seal ? &*seal : nullptr));
+      print(json ? entry.json(original) : entry.text(original));
+      return {};
     }));
   }
   if (json) return 0;
@@ -62,6 +68,7 @@ Command quarantine_command() {
            {"--from", "DATE", "Only what was set aside on or after this day, in UTC"},
            {"--to", "DATE", "Only what was set aside on or before this day"},
            {"--limit", "N", "Show this many, or 0 for all (default: 20 as text, all as JSON)"},
+           {"--unseal", "", "Show sealed originals, card data and all; it needs the key"},
            option::kLake,
            option::kFormat,
            option::kConfig},

@@ -97,8 +97,6 @@ class MemoryFile {
 
 SourcePtr unzstd(SourcePtr packed) { return std::make_unique<Unzstd>(std::move(packed)); }
 
-bool is_packed(std::string_view start) { return is_gzip(start) || is_zstd(start) || is_zip(start); }
-
 Result<std::vector<Member>> unpack(const Opener& input, const std::string& path, const Encoding& encoding) {
   if (!is_zip(GL_TRY(start_of(input)))) return std::vector{member("", input, encoding)};
   std::shared_ptr<MemoryFile> copy;

@@ -26,9 +26,6 @@ Result<std::vector<Member>> unpack(const Opener& input, const std::string& path,
 /// Unpacks all the frames of a zstd stream.
 SourcePtr unzstd(SourcePtr packed);
 
-/// Whether a stream that starts so is gzip, zstd or a zip.
-bool is_packed(std::string_view start);
-
 /// Cuts pieces out of an input's texts, which it takes as one.
 class Excerpts {
  public:

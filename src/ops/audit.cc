@@ -10,7 +10,9 @@
 #include "lake/layout.h"
 #include "lake/parquet_reader.h"
 #include "ops/audit_gtfs.h"
+#include "ops/audit_records.h"
 #include "pipeline/gtfs_history.h"
+#include "pipeline/records_history.h"
 #include "quality/tally.h"
 
 namespace gateline::ops {
@@ -44,10 +46,12 @@ class Auditor {
       if (key.starts_with(lake::kOutcomes)) GL_TRY(audit_.note(read_outcomes(key)));
       if (key.starts_with(lake::kQuarantine)) GL_TRY(audit_.note(read_ledger(key)));
     }
+    const bool has_records = pipeline::RecordsHistory::describes(log_.state());
+    if (has_records) GL_TRY(find_sealed());
     GL_TRY(check_bytes());
     GL_TRY(check_strangers());
     check_counts();
-    return check_versions();
+    return has_records ? audit_records(log_, entries_, audit_) : check_versions();
   }
 
  private:
@@ -74,7 +78,8 @@ class Auditor {
         const auto text = [&](int column) { return std::string{batch.columns[column].texts[row]}; };
         const auto count = [&](int column) { return static_cast<std::uint64_t>(batch.columns[column].integers[row]); };
         if (!text(3).empty()) raws_[text(3)] = text(4);
-        if (text(2) == "publish") stated_[{text(0), text(1)}] += {count(5), count(6), count(7), count(8), count(9)};
+        const bool enters = text(2) == "publish" || text(2) == "supersede" || text(2) == "set_aside";
+        if (enters) stated_[{text(0), text(1)}] += {count(5), count(6), count(7), count(8), count(9)};
       }
       return Result<>{};
     });
@@ -96,7 +101,20 @@ class Auditor {
     });
   }
 
+  /// The SHA-256 of a sealed input cannot be had without the key, so its stored bytes are checked.
+  Result<> find_sealed() {
+    for (const lake::Entry& entry : entries_) {
+      const pipeline::Raw raw = GL_TRY(pipeline::RecordsHistory::of(log_, entry.state)).input.raw;
+      if (!raw.sealed_fingerprint.empty()) raws_[raw.key] = raw.sealed_fingerprint;
+    }
+    return {};
+  }
+
   Result<> check_raw(const std::string& key, const std::string& expected) {
+    if (key.ends_with(records::kSealedExtension)) {
+      if (GL_TRY(hash_of<Fingerprint>(store_, key)) == expected) return {};
+      return fail(Blame::data, "{} has changed since it was sealed", key);
+    }
     Sha256 listing;
     if (key.ends_with('/')) {
       for (const std::string& file : GL_TRY(store_.list(key))) {

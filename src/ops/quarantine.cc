@@ -24,17 +24,28 @@ bool is_wanted(std::string_view key, const LedgerFilter& filter) {
 
 }  // namespace
 
-std::string LedgerEntry::text() const {
+bool LedgerEntry::is_sealed() const {
+  return batch.columns[position_of("raw_path")].texts[row].ends_with(records::kSealedExtension);
+}
+
+Result<std::optional<std::string>> LedgerEntry::original(const records::Seal* seal) const {
+  const std::string_view stored = batch.columns[position_of("original")].texts[row];
+  if (!is_sealed()) return std::string{stored};
+  if (seal == nullptr) return std::nullopt;
+  return GL_TRY(seal->open(stored, batch.columns[position_of("entry_id")].texts[row]));
+}
+
+std::string LedgerEntry::text(const std::optional<std::string>& original) const {
   const auto cell = [&](std::string_view column) {
     return printable(batch.columns[position_of(column)].texts[row], 240);
   };
   const std::string what = cell("scope") == "cell" ? "the cell " + cell("field_path") : "the row";
   return formatted("{} {} {}:{}  {}, {} ({})\n  {}\n  | {}\n\n", tier, feed_id, cell("table_name"),
                    batch.columns[position_of("source_line")].integers[row], what, cell("rule_id"), cell("reason_code"),
-                   cell("message"), cell("original"));
+                   cell("message"), printable(original.value_or("(sealed; --unseal shows it)"), 240));
 }
 
-std::string LedgerEntry::json() const {
+std::string LedgerEntry::json(const std::optional<std::string>& original) const {
   report::Json line{{"feed_id", feed_id}, {"severity_tier", tier}};
   const auto columns = lake::quarantine_columns();
   for (std::size_t at = 0; at < columns.size(); ++at) {
@@ -49,14 +60,14 @@ std::string LedgerEntry::json() const {
       value = to_utf8(values.texts[row]);
     }
   }
-  if (const std::string_view original = batch.columns[position_of("original")].texts[row]; !is_utf8(original)) {
-    line["original_hex"] = to_hex(original);
-  }
+  line["original"] = original ? report::Json(to_utf8(*original)) : report::Json{};
+  if (original && !is_utf8(*original)) line["original_hex"] = to_hex(*original);
+  if (is_sealed()) line["sealed"] = true;
   return report::json_text(line);
 }
 
 Result<> read_ledger(lake::Store& store, std::string_view feed_id, const LedgerFilter& filter,
-                     const std::function<void(const LedgerEntry&)>& visit) {
+                     const std::function<Result<>(const LedgerEntry&)>& visit) {
   std::vector<std::string> keys;
   {
     // Ledger files never change, so the lock need not outlast the listing, or hold up a run behind a pager.
@@ -70,12 +81,12 @@ Result<> read_ledger(lake::Store& store, std::string_view feed_id, const LedgerF
   for (const std::string& key : keys) {
     if (!is_wanted(key, filter)) continue;
     const std::string_view tier = lake::partition_value(key, "severity_tier").value_or("");
-    GL_TRY(lake::read_parquet(store, key, lake::quarantine_columns(), [&](const lake::ParquetBatch& batch) {
+    GL_TRY(lake::read_parquet(store, key, lake::quarantine_columns(), [&](const lake::ParquetBatch& batch) -> Result<> {
       for (std::size_t row = 0; row < batch.rows; ++row) {
         const auto passes = [&](const auto& test) { return batch.columns[test.first].texts[row] == test.second; };
-        if (std::ranges::all_of(tests, passes)) visit({feed_id, tier, batch, row});
+        if (std::ranges::all_of(tests, passes)) GL_TRY(visit({feed_id, tier, batch, row}));
       }
-      return Result<>{};
+      return {};
     }));
   }
   return {};

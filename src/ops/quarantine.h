@@ -7,6 +7,7 @@
 
 #include "base/time.h"
 #include "lake/parquet_reader.h"
+#include "records/seal.h"
 
 namespace gateline::ops {
 
@@ -24,13 +25,16 @@ struct LedgerEntry {
   const lake::ParquetBatch& batch;
   std::size_t row;
 
-  [[nodiscard]] std::string text() const;
+  [[nodiscard]] bool is_sealed() const;
+  /// Nothing for a sealed one, unless the seal is given.
+  [[nodiscard]] Result<std::optional<std::string>> original(const records::Seal* seal) const;
+  [[nodiscard]] std::string text(const std::optional<std::string>& original) const;
   /// One line. Original bytes that are not UTF-8 are also given in hexadecimal.
-  [[nodiscard]] std::string json() const;
+  [[nodiscard]] std::string json(const std::optional<std::string>& original) const;
 };
 
 /// Visits a feed's committed entries, in order of run.
 Result<> read_ledger(lake::Store& store, std::string_view feed_id, const LedgerFilter& filter,
-                     const std::function<void(const LedgerEntry&)>& visit);
+                     const std::function<Result<>(const LedgerEntry&)>& visit);
 
 }  // namespace gateline::ops

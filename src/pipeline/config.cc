@@ -11,6 +11,8 @@
 #include "gtfs/registry.h"
 #include "lake/layout.h"
 #include "pipeline/section.h"
+#include "records/contract.h"
+#include "records/rules.h"
 
 namespace gateline::pipeline {
 namespace {
@@ -30,7 +32,7 @@ Result<> read_override(Section section, const Rule& rule, Policy::Override& chan
 
 Result<> read_rules(Section rules, Policy& policy) {
   for (const std::string& code : rules.keys()) {
-    const Rule* rule = gtfs::find_rule(code);
+    const Rule* rule = find_rule(code);
     if (rule == nullptr) return rules.mistake(code, unknown_rule(code));
     GL_TRY(read_override(GL_TRY(rules.section(code)), *rule, policy.rules[code]));
   }
@@ -50,12 +52,20 @@ Result<> read_settings(Section& section, FeedConfig& feed) {
   }
   if (const auto action = GL_TRY(section.choice("on_block", {"keep", "publish"}))) feed.publish_blocked = action == 1;
   if (const auto rate = GL_TRY(section.number("max_quarantine_rate", 0, 1))) feed.policy.max_quarantine_rate = *rate;
+  feed.key_file = GL_TRY(section.path("key_file")).value_or(feed.key_file);
   return read_rules(GL_TRY(section.section("rules")), feed.policy);
 }
 
 Result<> read_feed(Section section, FeedConfig& feed) {
-  GL_TRY(section.choice("kind", {"gtfs"}));
-  feed.kind = "gtfs";
+  feed.kind = GL_TRY(section.text("kind")).value_or("gtfs");
+  if (feed.kind != "gtfs") {
+    if (!records::is_built_in(feed.kind)) feed.kind = GL_TRY(section.path("kind")).value_or("");
+    if (std::error_code error; !records::is_built_in(feed.kind) && !std::filesystem::exists(feed.kind, error)) {
+      return section.mistake("kind", formatted("kind is '{}', but must be {}.", printable(feed.kind), records::kKinds));
+    }
+    feed.contract = GL_TRY(section.json("contract")).value_or("");
+    feed.card_data = GL_TRY(section.flag("card_data")).value_or(true);
+  }
   GL_TRY(read_settings(section, feed));
   return section.finish();
 }
@@ -104,19 +114,36 @@ Result<std::string> make_country(std::string_view code) {
   return fail(Blame::usage, "'{}' is not a two-letter country code such as US or DE", printable(code));
 }
 
+std::size_t block_bytes(std::size_t usual) {
+  const char* bytes = std::getenv("GATELINE_BLOCK_BYTES");
+  return bytes == nullptr ? usual : std::clamp<std::size_t>(std::strtoull(bytes, nullptr, 10), 1, 64 << 20);
+}
+
 gtfs::Settings gtfs_settings(const FeedConfig& feed, Date date) {
   gtfs::Settings settings{
       .date = date, .encoding = feed.encoding, .country = feed.country, .bounds = feed.bounds, .policy = feed.policy};
-  // For tests, which show that the result does not depend on it.
-  if (const char* bytes = std::getenv("GATELINE_BLOCK_BYTES")) {
-    settings.block_bytes = std::clamp<std::size_t>(std::strtoull(bytes, nullptr, 10), 1, 64 << 20);
-  }
+  settings.block_bytes = block_bytes(settings.block_bytes);
   return settings;
+}
+
+std::span<const Rule* const> all_rules() {
+  static const std::vector<const Rule*> all = [] {
+    std::vector<const Rule*> rules{std::from_range, gtfs::all_rules()};
+    rules.append_range(records::kRules);
+    std::ranges::sort(rules, {}, &Rule::code);
+    return rules;
+  }();
+  return all;
+}
+
+const Rule* find_rule(std::string_view code) {
+  const auto found = std::ranges::find(all_rules(), code, &Rule::code);
+  return found == all_rules().end() ? nullptr : *found;
 }
 
 std::string unknown_rule(std::string_view code) {
   std::vector<std::string_view> codes;
-  for (const Rule* rule : gtfs::all_rules()) codes.push_back(rule->code);
+  for (const Rule* rule : all_rules()) codes.push_back(rule->code);
   return formatted("there is no rule '{}'.{} `gateline explain` lists them.", printable(code),
                    did_you_mean(code, codes));
 }

@@ -12,13 +12,17 @@ namespace gateline::pipeline {
 /// What gateline.toml says about one feed.
 struct FeedConfig {
   std::string id;
-  /// Empty if the config does not name the feed.
+  /// gtfs, a built-in contract or a contract's path; empty if the config does not name the feed.
   std::string kind;
   Encoding encoding;
   std::string country;
   std::optional<gtfs::Bounds> bounds;
   bool publish_blocked = false;
   Policy policy;
+  /// For records: what the feed changes about its contract, as JSON, and where its key is if not in GATELINE_KEY.
+  std::string contract;
+  bool card_data = true;
+  std::string key_file;
 };
 
 struct Config {
@@ -42,8 +46,16 @@ Result<gtfs::Bounds> make_bounds(std::span<const double> edges);
 /// Upper-cases a country code; one that ISO 3166 lacks is a usage error.
 Result<std::string> make_country(std::string_view code);
 
+/// The rules of every kind of data, by code.
+std::span<const Rule* const> all_rules();
+/// Null for an unknown code.
+const Rule* find_rule(std::string_view code);
+
 /// The complaint about a code that is no rule.
 std::string unknown_rule(std::string_view code);
+
+/// How much text is checked at a time. Tests change it, to show that no result depends on it.
+std::size_t block_bytes(std::size_t usual);
 
 gtfs::Settings gtfs_settings(const FeedConfig& feed, Date date);
 

@@ -24,16 +24,17 @@ Result<std::vector<std::string>> read_ids(const lake::FeedLog& log, const Table&
 
 }  // namespace
 
-Result<GtfsHistory> GtfsHistory::of(const lake::FeedLog& log) {
+Result<GtfsHistory> GtfsHistory::of(const lake::FeedLog& log, const std::string& committed) {
   GtfsHistory history;
-  if (log.state().empty()) return history;
+  if (committed.empty()) return history;
   try {
-    const json state = json::parse(log.state());
+    const json state = json::parse(committed);
     if (state.at("kind") != "gtfs") {
       return fail(Blame::usage, "the feed {} holds {}, not GTFS; use another ID", log.feed_id(),
                   state.at("kind").get<std::string>());
     }
     history.last_raw = {state.at("raw_path"), state.at("sha256")};
+    history.last_feed_date = Date::from_iso(state.value("feed_date", ""));
     for (const auto& [day, version] : state.at("versions").items()) {
       const std::optional<Date> date = Date::from_iso(day);
       if (!date) return fail(Blame::data, "the last commit of {} is damaged: '{}' is no date", log.feed_id(), day);
@@ -56,7 +57,11 @@ std::string GtfsHistory::state() const {
                           {"trips", version.trips},
                           {"published_blocked", version.published_blocked}};
   }
-  return nlohmann::json{{"kind", "gtfs"}, {"raw_path", last_raw.key}, {"sha256", last_raw.sha256}, {"versions", listed}}
+  return nlohmann::json{{"kind", "gtfs"},
+                        {"raw_path", last_raw.key},
+                        {"sha256", last_raw.sha256},
+                        {"feed_date", last_feed_date ? last_feed_date->iso() : ""},
+                        {"versions", listed}}
       .dump();
 }
 

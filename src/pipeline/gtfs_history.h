@@ -24,10 +24,14 @@ struct GtfsHistory {
 
   /// What each partition holds now.
   std::map<Date, Version> versions;
+  /// The input of the last run, and the date that it was loaded for.
   Raw last_raw;
+  std::optional<Date> last_feed_date;
 
   /// Fails for a feed that holds another kind of data.
-  static Result<GtfsHistory> of(const lake::FeedLog& log);
+  static Result<GtfsHistory> of(const lake::FeedLog& log) { return of(log, log.state()); }
+  /// As it was at an earlier commit.
+  static Result<GtfsHistory> of(const lake::FeedLog& log, const std::string& committed);
   [[nodiscard]] std::string state() const;
 
   /// The version with the greatest feed_date on or before a date, or null.

@@ -6,11 +6,10 @@
 #include "base/version.h"
 #include "gtfs/judge.h"
 #include "gtfs/registry.h"
-#include "lake/journal.h"
 #include "lake/layout.h"
+#include "pipeline/attempt.h"
 #include "pipeline/gtfs_history.h"
 #include "pipeline/gtfs_publisher.h"
-#include "report/lines.h"
 
 namespace gateline::pipeline {
 namespace {
@@ -39,37 +38,31 @@ Result<std::vector<std::string>> files_to_archive(const std::string& input) {
   return names;
 }
 
-class Ingest {
+class Ingest : Attempt {
  public:
   Ingest(lake::FeedLog& log, GtfsHistory history, const GtfsRequest& request, Progress& progress)
-      : log_(log),
+      : Attempt(log, request.input),
         history_(std::move(history)),
         request_(request),
-        run_(log),
         feed_date_(request.feed_date.value_or(run_.started.date())),
         settings_(gtfs_settings(request.feed, feed_date_)),
-        reading_(settings_, progress) {
-    std::error_code ignored;
-    run_.source_url = to_utf8(std::filesystem::absolute(request.input, ignored).string());
-  }
+        reading_(settings_, progress) {}
 
   GtfsIngested run() && {
-    if (const Result<> attempted = attempt(); !attempted) record_failure(attempted.error());
-    summary_.feed_id = run_.feed_id;
-    summary_.run_id = run_.id;
-    summary_.raw_path = run_.raw_path;
+    const Result<> attempted = attempt();
+    conclude(attempted, log_.state());
     return {std::move(summary_), std::move(judgement_), std::move(remarks_)};
   }
 
  private:
   Result<> attempt() {
-    Archiving archiving{log_, run_, request_.input, GL_TRY(files_to_archive(request_.input)), history_.last_raw};
+    Archiving archiving{log_, run_, request_.input, GL_TRY(files_to_archive(request_.input)),
+                        request_.archived.value_or(history_.last_raw)};
     settings_.baseline = GL_TRY(history_.baseline(log_, feed_date_));
     GL_TRY(reading_.load(request_.input, true));
     history_.last_raw = GL_TRY(archiving.name());
-    run_.raw_path = history_.last_raw.key;
-    run_.sha256 = history_.last_raw.sha256;
-    outcomes_.push_back({.step = "fetch", .status = "archived", .started = run_.started, .ended = Instant::now()});
+    history_.last_feed_date = feed_date_;
+    note_archived(history_.last_raw);
 
     step_ = "parse";
     lake::Transaction transaction{log_};
@@ -77,12 +70,8 @@ class Ingest {
     if (!GL_TRY(try_unchanged(fingerprint))) GL_TRY(judge(transaction, fingerprint));
 
     step_ = "publish";
-    GL_TRY(lake::write_notices(transaction, run_, judgement_.notices, judgement_.not_run, report::samples_json));
-    GL_TRY(lake::write_outcomes(transaction, run_, outcomes_));
     GL_TRY(archiving.finish());
-    const Result<> committed = transaction.commit(run_.id, name_of(summary_.status), history_.state());
-    past_commit_ = transaction.committed();
-    return committed;
+    return commit(transaction, judgement_.notices, judgement_.not_run, history_.state());
   }
 
   Result<bool> try_unchanged(const std::string& fingerprint) {
@@ -141,7 +130,7 @@ class Ingest {
     summary_.tally = judgement_.sum();
     summary_.details = {{"feed_date", feed_date_.iso()}, {"version_id", run_.version_id}};
     for (const auto& [table, tally] : judgement_.tables) summary_.tables.emplace_back(table->name, tally);
-    note_steps(parsed, judged);
+    note_steps(judgement_.notices, parsed, judged);
     if (publisher.known_rows() > 0) {
       remarks_.push_back(formatted("{} set aside by an earlier run, and so counted as duplicate.",
                                    counted(publisher.known_rows(), "row")));
@@ -150,28 +139,6 @@ class Ingest {
     remarks_.emplace_back(judgement_.has_trips() ? "Nothing was published. --publish-blocked publishes the sound part."
                                                  : "Nothing was published: no sound trip is left.");
     return {};
-  }
-
-  void note_steps(Instant parsed, Instant judged) {
-    std::vector<std::string> grave;
-    for (const Notice& notice : judgement_.notices) {
-      if (notice.tier == Tier::p0 && !std::ranges::contains(grave, notice.rule->code))
-        grave.emplace_back(notice.rule->code);
-    }
-    const bool blocked = summary_.status == Status::blocked || summary_.published_blocked;
-    const std::string error_class = blocked ? "blocked" : "";
-    const std::string error = grave.empty() && blocked ? "no_trips" : join(grave, ", ");
-    auto tables = summary_.tables;
-    if (tables.empty()) tables.emplace_back();
-    const Instant now = Instant::now();
-    for (const auto& [table, tally] : tables) {
-      outcomes_.push_back({"parse", table, "parsed", true, "", "", tally.total, std::nullopt, run_.started, parsed});
-      outcomes_.push_back({"validate", table, blocked ? "blocked" : "passed", !blocked, error_class, error, tally.total,
-                           tally, parsed, judged});
-      outcomes_.push_back({"publish", table, name_of(summary_.status), summary_.status == Status::published,
-                           error_class, error, tally.total, tally, judged, now, std::nullopt,
-                           summary_.published_blocked});
-    }
   }
 
   Result<> add_version(lake::Transaction& transaction, const std::string& fingerprint) {
@@ -200,43 +167,12 @@ class Ingest {
     return {};
   }
 
-  void note_failure(const Error& error, std::string error_class) {
-    summary_ = {.status = Status::failed, .error = error};
-    remarks_.clear();
-    std::erase_if(outcomes_, [](const lake::Outcome& outcome) { return outcome.step != "fetch"; });
-    outcomes_.push_back({.step = step_,
-                         .status = "failed",
-                         .success = false,
-                         .error_class = std::move(error_class),
-                         .error = error.message,
-                         .started = run_.started,
-                         .ended = Instant::now()});
-  }
-
-  void record_failure(Error error) {
-    if (past_commit_) error.message += "; the run is committed, and the feed's next run finishes it";
-    note_failure(error, error.blame == Blame::outside ? "io_error" : "data_error");
-    if (past_commit_) return;
-    // If this fails too, the lake cannot be written, which the first error says already.
-    lake::Transaction transaction{log_};
-    if (lake::write_outcomes(transaction, run_, outcomes_))
-      std::ignore = transaction.commit(run_.id, "failed", log_.state());
-  }
-
-  lake::FeedLog& log_;
   GtfsHistory history_;
   const GtfsRequest& request_;
-  lake::Run run_;
   Date feed_date_;
   gtfs::Settings settings_;
   gtfs::Reading reading_;
-
-  std::string_view step_ = "fetch";
-  bool past_commit_ = false;
-  std::vector<lake::Outcome> outcomes_;
-  Summary summary_;
   gtfs::Judgement judgement_;
-  std::vector<std::string> remarks_;
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "lake/parquet_schema.h"
 #include "lake/store.h"
 #include "pipeline/config.h"
+#include "pipeline/raw.h"
 #include "pipeline/summary.h"
 
 namespace gateline::pipeline {
@@ -19,6 +20,8 @@ struct GtfsRequest {
   FeedConfig feed;
   /// By default, today in UTC.
   std::optional<Date> feed_date;
+  /// For a replay, where the input is in the lake already.
+  std::optional<Raw> archived;
 };
 
 struct GtfsIngested {

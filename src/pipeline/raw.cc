@@ -6,27 +6,53 @@
 #include "base/format.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "formats/source.h"
+#include "formats/pipe.h"
 #include "lake/layout.h"
 
 namespace gateline::pipeline {
 namespace {
 
-/// Returns the SHA-256.
-Result<std::string> copy(const std::string& path, lake::Upload& upload) {
-  const SourcePtr source = GL_TRY(open_file_source(path));
+class StoredSource final : public Source {
+ public:
+  StoredSource(lake::Store& store, std::string key) : store_(store), key_(std::move(key)) {}
+
+  Result<std::size_t> read(std::span<char> into) override {
+    const std::size_t got = GL_TRY(store_.read_at(key_, offset_, into));
+    offset_ += got;
+    return got;
+  }
+
+ private:
+  lake::Store& store_;
+  std::string key_;
+  std::uint64_t offset_ = 0;
+};
+
+/// Gives all but the key.
+Result<Raw> copy(const std::string& path, lake::Upload& upload, const records::Seal* seal = nullptr) {
+  const SourcePtr source = path == kStandardInput ? open_standard_input() : GL_TRY(open_stream_source(path));
   Sha256 hash;
+  if (seal != nullptr) {
+    Fingerprint stored;
+    GL_TRY(seal->close_stream(
+        *source, [&](std::string_view bytes) { hash.add(bytes); },
+        [&](std::string_view bytes) {
+          stored.add(bytes);
+          upload.write(bytes);
+        }));
+    return Raw{.sha256 = hash.hex(), .sealed_fingerprint = stored.hex()};
+  }
   for (Buffer<char> bytes; GL_TRY(source->read_onto(bytes, 1 << 18)) > 0; bytes.clear()) {
     hash.add(view(bytes));
     upload.write(view(bytes));
   }
-  return hash.hex();
+  return Raw{.sha256 = hash.hex()};
 }
 
 /// Keeps the input's own extension, if it is a plain one.
 std::string extension_of(const std::string& path) {
   const std::string extension = ascii_lower(std::filesystem::path{path}.extension().string());
-  const bool plain = extension.size() <= 8 &&
+  const bool plain = extension.size() <= 8 && extension != records::kSealedExtension &&
                      extension.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789", 1) == std::string::npos;
   return plain ? extension : "";
 }
@@ -35,24 +61,36 @@ std::string extension_of(const std::string& path) {
 
 std::string listing_line(std::string_view sha256, std::string_view name) { return formatted("{}  {}\n", sha256, name); }
 
+Opener open_raw(lake::Store& store, const std::string& key, const records::Seal* seal) {
+  return [&store, key, seal]() -> Result<SourcePtr> {
+    if (!GL_TRY(store.exists(key))) return fail(Blame::data, "the archived input {} is missing", store.locate(key));
+    SourcePtr stored = std::make_unique<StoredSource>(store, key);
+    if (!key.ends_with(records::kSealedExtension)) return stored;
+    if (seal == nullptr) return fail(Blame::usage, "{} is sealed, and no key was given", store.locate(key));
+    return seal->open_stream(std::move(stored));
+  };
+}
+
 Archiving::Archiving(const lake::FeedLog& log, const lake::Run& run, std::string input, std::vector<std::string> files,
-                     Raw last) {
-  const auto stage = [&log, &run, input = std::move(input), files,
+                     Raw last, const records::Seal* seal) {
+  const auto stage = [&log, &run, seal, input = std::move(input), files,
                       last](std::deque<lake::Upload>& uploads) -> Result<Raw> {
     Raw raw;
     if (files.empty()) {
-      raw.sha256 = GL_TRY(copy(input, uploads.emplace_back(log)));
+      raw = GL_TRY(copy(input, uploads.emplace_back(log), seal));
     } else {
       Sha256 listing;
       for (const std::string& file : files) {
-        listing.add(listing_line(GL_TRY(copy(input + '/' + file, uploads.emplace_back(log))), file));
+        listing.add(listing_line(GL_TRY(copy(input + '/' + file, uploads.emplace_back(log))).sha256, file));
       }
       raw.sha256 = listing.hex();
     }
-    if (raw.sha256 == last.sha256 && GL_TRY(log.store().exists(files.empty() ? last.key : last.key + files.back())))
+    if (raw.sha256 == last.sha256 && raw.sealed_fingerprint.empty() == last.sealed_fingerprint.empty() &&
+        GL_TRY(log.store().exists(files.empty() ? last.key : last.key + files.back())))
       return last;
     raw.key = lake::raw_key(run.feed_id, run.started, raw.sha256, files.empty() ? extension_of(input) : "");
     if (!files.empty()) raw.key += '/';
+    if (seal != nullptr) raw.key += records::kSealedExtension;
     return raw;
   };
   finished_ =

@@ -4,14 +4,23 @@
 #include <string>
 #include <vector>
 
+#include "formats/unpack.h"
 #include "lake/run.h"
+#include "records/seal.h"
 
 namespace gateline::pipeline {
 
 /// An input in raw/, as it arrived. A folder's key ends in a slash.
 struct Raw {
   std::string key, sha256;
+  /// For a sealed one, the Fingerprint of the stored bytes, by which it is audited without the key.
+  std::string sealed_fingerprint;
 };
+
+inline constexpr std::string_view kStandardInput = "-";
+
+/// Reads an archived file as it arrived. The seal is for a sealed one. It and the store must outlive the streams.
+Opener open_raw(lake::Store& store, const std::string& key, const records::Seal* seal);
 
 /// The SHA-256 of a folder is that of its `sha256sum` listing, in order of name.
 std::string listing_line(std::string_view sha256, std::string_view name);
@@ -20,9 +29,9 @@ std::string listing_line(std::string_view sha256, std::string_view name);
 class Archiving {
  public:
   /// `files` are the names to copy from a folder, or empty for an input that is one file. If the bytes are those of
-  /// `last`, that copy serves again.
-  Archiving(const lake::FeedLog& log, const lake::Run& run, std::string input, std::vector<std::string> files,
-            Raw last);
+  /// `last`, that copy serves again. The input is read once, so it may be a pipe.
+  Archiving(const lake::FeedLog& log, const lake::Run& run, std::string input, std::vector<std::string> files, Raw last,
+            const records::Seal* seal = nullptr);
 
   /// Waits until the content is known.
   Result<Raw> name();

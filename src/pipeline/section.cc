@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <sstream>
 
 #include "base/format.h"
 #include "base/text.h"
@@ -78,6 +79,21 @@ Result<std::optional<std::size_t>> Section::choice(std::string_view key,
   if (found != options.end()) return found - options.begin();
   const std::vector<std::string> names{options.begin(), options.end()};
   return mistake(key, formatted("{} is '{}', but must be one of: {}.", key, printable(*value), join(names, ", ")));
+}
+
+Result<std::optional<bool>> Section::flag(std::string_view key) {
+  const toml::node* value = node_->ask(key, asked_);
+  if (value == nullptr) return std::nullopt;
+  if (!value->is_boolean()) return mistake(key, formatted("{} takes true or false.", key));
+  return value->value<bool>();
+}
+
+Result<std::optional<std::string>> Section::json(std::string_view key) {
+  const toml::table* table = GL_TRY(section(key)).node_->table;
+  if (table == nullptr) return std::nullopt;
+  std::ostringstream text;
+  text << toml::json_formatter{*table};
+  return text.str();
 }
 
 Result<Section> Section::section(std::string_view key) {

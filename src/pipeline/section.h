@@ -23,6 +23,9 @@ class Section {
   Result<std::optional<std::vector<double>>> numbers(std::string_view key);
   /// The position of the value among `options`, in any letter case.
   Result<std::optional<std::size_t>> choice(std::string_view key, std::initializer_list<std::string_view> options);
+  Result<std::optional<bool>> flag(std::string_view key);
+  /// A table as a JSON object, or nothing.
+  Result<std::optional<std::string>> json(std::string_view key);
   /// An empty one for a key that is absent.
   Result<Section> section(std::string_view key);
 

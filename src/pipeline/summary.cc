@@ -38,7 +38,13 @@ std::string Summary::json(std::span<const Notice> notices) const {
   line["rules"] = report::Json::object();
   for (const report::Entry& entry : report::by_code(notices)) line["rules"][entry.rule->code] = entry.total;
   line["tables"] = report::Json::object();
-  for (const auto& [name, counts] : tables) add_counts(line["tables"][name], counts);
+  for (const auto& [name, table] : tables) add_counts(line["tables"][name], table);
+  for (const MoneySums& each : sums) {
+    line["sums"][each.field] = {
+        {"total", each.total},         {"valid", each.valid},           {"quarantined", each.quarantined},
+        {"duplicate", each.duplicate}, {"superseded", each.superseded}, {"unread_records", each.unread}};
+  }
+  for (const auto& [name, count] : counts) line[name] = count;
   line["published_blocked"] = published_blocked;
   if (!run_id.empty()) line["run_id"] = run_id;
   if (!raw_path.empty()) line["raw_path"] = raw_path;

@@ -16,6 +16,15 @@ enum class Status : std::uint8_t { published, unchanged, blocked, failed };
 
 std::string_view name_of(Status status);
 
+/// Where the money of one field went, as exact decimals.
+struct MoneySums {
+  std::string field, total, valid, quarantined, duplicate;
+  /// What the rows of earlier runs held, which this one superseded.
+  std::string superseded;
+  /// The bad records that have no amount to add.
+  std::uint64_t unread = 0;
+};
+
 /// How a run ended, for any kind of data.
 struct Summary {
   std::string feed_id;
@@ -27,7 +36,9 @@ struct Summary {
   std::optional<Error> error;
   Tally tally;
   std::vector<std::pair<std::string, Tally>> tables;
+  std::vector<MoneySums> sums;
   /// Further fields of the JSON line.
+  std::vector<std::pair<std::string, std::uint64_t>> counts;
   std::vector<std::pair<std::string, std::string>> details;
 
   [[nodiscard]] int exit_status() const;

@@ -101,6 +101,9 @@ struct ContractRequest {
   bool card_data = true;
 };
 
+inline constexpr std::string_view kKinds =
+    "gtfs, telemetry, fare-taps, settlements, devices or the path of a Table Schema";
+
 bool is_built_in(std::string_view kind);
 /// A mistake is a usage error.
 Result<Contract> load_contract(const ContractRequest& request);

@@ -5,11 +5,8 @@
 #include "lake/layout.h"
 
 namespace gateline::records {
-namespace {
 
-std::string file_key(const lake::FeedLog& log) { return lake::index_folder(log.feed_id()) + "devices"; }
-
-}  // namespace
+std::string Devices::file_key(const lake::FeedLog& log) { return lake::index_folder(log.feed_id()) + "devices"; }
 
 Result<> Devices::load(const lake::FeedLog& log) {
   if (!is_needed()) return {};

@@ -95,9 +95,7 @@ Result<Json> read_document(const ContractRequest& request) {
   } else if (std::error_code error; std::filesystem::is_regular_file(request.kind, error)) {
     GL_TRY(add_schema(Json::parse(GL_TRY(read_file(request.kind))), document));
   } else {
-    return fail(Blame::usage,
-                "there is no such file. A kind is gtfs, telemetry, fare-taps, settlements, devices, or "
-                "the path of a Table Schema");
+    return fail(Blame::usage, "there is no such file; a kind is {}", kKinds);
   }
   if (!request.extension.empty()) {
     const Json extension = Json::parse(request.extension);

@@ -100,7 +100,7 @@ Result<std::uint64_t> Gate::write_valid(lake::Transaction& transaction, const la
   for (const auto& [day, pieces] : days_) {
     const std::string key =
         lake::day_partition(lake::records_root(shape_.table), run.feed_id, Date{day}) + lake::part_name(run.sequence);
-    PartWriter writer{transaction, key, shape_, run.id, sums_};
+    PartWriter writer{transaction, key, lake::Turn::middle, shape_, run.id, sums_};
     for (const Piece& piece : pieces)
       GL_TRY(spill_.read(piece.place, writer.add(piece.place.size, &fates_[piece.base])));
     rows += GL_TRY(writer.close());

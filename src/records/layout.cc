@@ -104,7 +104,7 @@ Result<Layout> find_layout(std::string_view sample, const Contract& contract, co
   if (header.matches == 0 ? objects > 0 || text.starts_with('[') : 2 * objects + 2 >= lines.size() && objects > 0)
     return layout;
   if (header.matches == 0) {
-    const auto read = std::ranges::find(contract.fields, std::nullopt, &Field::constant);
+    const auto read = std::ranges::find_if(contract.fields, [](const Field& field) { return !field.constant; });
     return fail(Blame::data,
                 "it is not JSON, and none of its first {} lines is a header that names a field such as {}; {}",
                 kMostTitleLines, read == contract.fields.end() ? "" : read->source,

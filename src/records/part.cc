@@ -135,7 +135,7 @@ void PartWriter::flush() {
     for (std::size_t slot = 0; slot < columns; ++slot) starts_.push_back(in.bytes(in.plain<std::uint32_t>()).data());
   }
   const std::size_t kept = std::ranges::count(fates_, Fate::valid);
-  if (kept > 0 && !writer_) writer_.emplace(transaction_.stage(key_), shape_.columns);
+  if (kept > 0 && !writer_) writer_.emplace(transaction_.stage(key_, turn_), shape_.columns);
   if (!pieces_.empty())
     std::ignore = in_parallel(columns, [&](std::size_t slot) { return write_column(slot, kept), Result<>{}; });
   if (kept > 0) {

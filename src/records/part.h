@@ -18,9 +18,14 @@ void pack_piece(Columns columns, std::span<const std::uint32_t> rows, Buffer<cha
 class PartWriter {
  public:
   /// Adds to `sums`, by slot, the amounts of all the rows that it is shown.
-  PartWriter(lake::Transaction& transaction, std::string key, const Shape& shape, std::string run_id,
+  PartWriter(lake::Transaction& transaction, std::string key, lake::Turn turn, const Shape& shape, std::string run_id,
              std::span<Sums> sums)
-      : transaction_(transaction), key_(std::move(key)), shape_(shape), run_id_(std::move(run_id)), sums_(sums) {}
+      : transaction_(transaction),
+        key_(std::move(key)),
+        turn_(turn),
+        shape_(shape),
+        run_id_(std::move(run_id)),
+        sums_(sums) {}
 
   /// Room for the next piece, to be filled before the next call. `fates` starts at the piece's row 0.
   char* add(std::size_t size, const Fate* fates);
@@ -38,6 +43,7 @@ class PartWriter {
 
   lake::Transaction& transaction_;
   std::string key_;
+  lake::Turn turn_;
   const Shape& shape_;
   std::string run_id_;
   std::span<Sums> sums_;

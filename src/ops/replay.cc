@@ -1,0 +1,149 @@
+#include "ops/replay.h"
+
+#include <map>
+#include <unordered_set>
+
+#include "lake/layout.h"
+#include "pipeline/gtfs_history.h"
+
+namespace gateline::ops {
+namespace {
+
+using pipeline::RecordsFeed;
+using records::Fate;
+
+/// An archived input, and the runs that were made of it.
+struct Archived {
+  pipeline::RecordsInput input;
+  std::vector<const lake::Entry*> commits;
+  bool was_judged = false, was_published = false;
+  /// Since the feed was last rebuilt.
+  bool is_published = false;
+};
+
+Result<std::vector<Archived>> archived_inputs(const RecordsFeed& feed, std::span<const lake::Entry> commits) {
+  std::vector<Archived> inputs;
+  std::map<std::string, std::size_t> places;
+  for (const lake::Entry& commit : commits) {
+    pipeline::RecordsInput input = GL_TRY(pipeline::RecordsHistory::of(feed.log, commit.state)).input;
+    if (input.raw.key.empty()) continue;
+    const auto [place, is_new] = places.emplace(input.raw.key, inputs.size());
+    Archived& archived = is_new ? inputs.emplace_back(input) : inputs[place->second];
+    const bool published = pipeline::is_published(commit.status);
+    if (!published && commit.status != "blocked") continue;
+    input.arrival = archived.input.arrival;
+    input.published_blocked |= archived.input.published_blocked;
+    archived.input = std::move(input);
+    archived.commits.push_back(&commit);
+    archived.was_judged = true;
+    archived.was_published |= published;
+    archived.is_published |= published && commit.sequence > feed.history.rebuilt_at;
+  }
+  return inputs;
+}
+
+/// The hashes of the IDs of the entries that earlier replays have settled for good.
+Result<std::unordered_set<std::uint64_t>> settled_entries(const RecordsFeed& feed, const Archived& archived) {
+  const std::vector<lake::ColumnSpec> columns{{"entry_id"}, {"resolution"}};
+  std::unordered_set<std::uint64_t> settled;
+  for (const lake::Entry* commit : archived.commits) {
+    for (const lake::CommittedFile& file : commit->files) {
+      if (commit->sequence <= feed.history.rebuilt_at || !file.key.starts_with(lake::kResolutions)) continue;
+      GL_TRY(lake::read_parquet(feed.log.store(), file.key, columns, [&](const lake::ParquetBatch& batch) {
+        for (std::size_t row = 0; row < batch.rows; ++row) {
+          if (batch.columns[1].texts[row] != "quarantined") settled.insert(hash_bytes(batch.columns[0].texts[row]));
+        }
+        return Result<>{};
+      }));
+    }
+  }
+  return settled;
+}
+
+Result<pipeline::Pending> pending_entries(const RecordsFeed& feed, const Archived& archived) {
+  const auto settled = GL_TRY(settled_entries(feed, archived));
+  const double bound = feed.setup.contract.max_speed_kph;
+  const bool bound_stands = archived.is_published && bound > 0 && bound <= archived.input.max_speed_kph &&
+                            feed.setup.feed.policy.tier(records::kImplausible, Tier::p1) != Tier::p2;
+  pipeline::Pending pending;
+  for (const lake::Entry* commit : archived.commits) {
+    GL_TRY(feed.read_ledger(*commit, [&](const RecordsFeed::SetAside& entry) {
+      const bool is_final = archived.is_published && entry.reason == name_of(Reason::superseded);
+      if (!is_final && !settled.contains(hash_bytes(entry.entry_id))) {
+        pending.add(entry, bound_stands && entry.reason == name_of(Reason::implausible));
+      }
+      return Result<>{};
+    }));
+  }
+  pending.sort();
+  return pending;
+}
+
+Result<> try_rebuild(RecordsFeed& feed, std::span<const Archived> inputs, Progress& progress) {
+  for (const Archived& archived : inputs) {
+    if (!archived.was_published) continue;
+    const auto tried = GL_TRY(pipeline::ingest_records(feed, {.archived = archived.input, .is_trial = true}, progress));
+    const pipeline::Summary& summary = tried.summary;
+    if (summary.exit_status() == 0) continue;
+    return fail(summary.error ? summary.error->blame : Blame::data,
+                "nothing was changed, since {} would not be published again: {}", archived.input.raw.key,
+                summary.error ? summary.error->message
+                              : formatted("{} of its {} records fail today's contract", summary.tally.quarantined,
+                                          summary.tally.total));
+  }
+  return {};
+}
+
+}  // namespace
+
+bool ReplayRange::holds(const pipeline::Raw& raw) const {
+  const std::optional<Date> day = Date::from_iso(lake::partition_value(raw.key, "dt").value_or(""));
+  return day && *day >= from.value_or(*day) && *day <= to.value_or(*day);
+}
+
+Result<> replay_records(RecordsFeed& feed, const ReplayRange& range, bool rebuild, Progress& progress,
+                        const std::function<Result<>(const pipeline::RecordsIngested&)>& show) {
+  const std::vector<lake::Entry> commits = GL_TRY(feed.log.entries());
+  std::vector<Archived> inputs = GL_TRY(archived_inputs(feed, commits));
+  const bool holds_all = std::ranges::all_of(inputs, [&](const Archived& each) { return range.holds(each.input.raw); });
+  if (rebuild && !holds_all) return fail(Blame::usage, "--rebuild replays every input, so leave out --from and --to");
+  if (rebuild || (feed.shape_has_changed() && range.is_given() && holds_all)) {
+    GL_TRY(try_rebuild(feed, inputs, progress));
+    GL_TRY(feed.clear());
+    for (Archived& archived : inputs) archived.is_published = false;
+  }
+  GL_TRY(feed.check_shape());
+
+  for (const Archived& archived : inputs) {
+    if (!range.holds(archived.input.raw) || (!archived.was_judged && !range.is_given())) continue;
+    pipeline::Pending pending = GL_TRY(pending_entries(feed, archived));
+    if (archived.is_published && pending.empty() && !range.is_given()) continue;
+    pipeline::RecordsRequest request{.archived = archived.input, .pending = archived.was_judged ? &pending : nullptr};
+    // Read in a new way, a published record could have a new key, and be published twice.
+    if (archived.is_published) request.others = range.is_given() ? Fate::duplicate : Fate::passed_over;
+    GL_TRY(show(GL_TRY(pipeline::ingest_records(feed, request, progress))));
+  }
+  return {};
+}
+
+Result<std::vector<pipeline::GtfsRequest>> gtfs_replays(const lake::FeedLog& log, const pipeline::FeedConfig& feed,
+                                                        const ReplayRange& range) {
+  // For each feed_date, its published input and those that came after it.
+  std::map<Date, std::vector<pipeline::Raw>> inputs;
+  for (const lake::Entry& commit : GL_TRY(log.entries())) {
+    const auto history = GL_TRY(pipeline::GtfsHistory::of(log, commit.state));
+    if (!history.last_feed_date || commit.status == "unchanged") continue;
+    std::vector<pipeline::Raw>& raws = inputs[*history.last_feed_date];
+    if (commit.status == "published") raws.clear();
+    if (!std::ranges::contains(raws, history.last_raw.key, &pipeline::Raw::key)) raws.push_back(history.last_raw);
+  }
+  std::vector<pipeline::GtfsRequest> requests;
+  for (const auto& [feed_date, raws] : inputs) {
+    for (const pipeline::Raw& raw : raws) {
+      if (range.holds(raw)) requests.emplace_back(log.store().locate(raw.key), feed, feed_date, raw);
+    }
+  }
+  return requests;
+}
+
+}  // namespace gateline::ops

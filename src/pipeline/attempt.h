@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lake/journal.h"
+#include "pipeline/raw.h"
+#include "pipeline/summary.h"
+
+namespace gateline::pipeline {
+
+/// What the runs of every kind of data share: their steps go on record, and they end in one commit, even if they fail.
+class Attempt {
+ protected:
+  Attempt(lake::FeedLog& log, const std::string& input);
+
+  void note_archived(const Raw& raw);
+  /// The steps after the fetch, for each table of the summary. `last_step` is publish or replay.
+  void note_steps(std::span<const Notice> notices, Instant parsed, Instant judged,
+                  std::string_view last_step = "publish");
+  void note_failure(const Error& error, std::string error_class);
+  /// Adds the notices and outcomes to a transaction, and commits it.
+  Result<> commit(lake::Transaction& transaction, std::span<const Notice> notices, std::span<const NotRun> not_run,
+                  std::string_view state);
+  /// Completes the summary. A failure is committed with `state`, if the lake can still be written.
+  void conclude(Result<> attempted, std::string_view state);
+
+  lake::FeedLog& log_;
+  lake::Run run_;
+  std::string_view step_ = "fetch";
+  std::vector<lake::Outcome> outcomes_;
+  Summary summary_;
+  /// For people: where the data went, and what that replaced.
+  std::vector<std::string> remarks_;
+
+ private:
+  bool past_commit_ = false;
+};
+
+}  // namespace gateline::pipeline

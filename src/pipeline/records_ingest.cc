@@ -1,0 +1,278 @@
+#include "pipeline/records_ingest.h"
+
+#include <filesystem>
+#include <future>
+
+#include "base/text.h"
+#include "lake/layout.h"
+#include "pipeline/attempt.h"
+#include "report/console.h"
+
+namespace gateline::pipeline {
+namespace {
+
+namespace fs = std::filesystem;
+using records::Fate;
+
+/// With two decimals, or as many more as it needs.
+std::string spell_amount(__int128 units, int scale) {
+  std::string digits = formatted("{:0{}}", units < 0 ? -units : units, scale + 1);
+  for (; scale > 2 && digits.ends_with('0'); --scale) digits.pop_back();
+  if (scale > 0) digits.insert(digits.size() - scale, ".");
+  return units < 0 ? '-' + digits : digits;
+}
+
+/// Changes when a file does.
+auto stamp_of(const std::string& path) {
+  std::error_code ignored;
+  return std::pair{fs::file_size(path, ignored), fs::last_write_time(path, ignored)};
+}
+
+class Ingest : Attempt {
+ public:
+  Ingest(RecordsFeed& feed, const RecordsRequest& request, records::Index index)
+      : Attempt(feed.log, request.archived ? feed.log.store().locate(request.archived->raw.key) : request.input),
+        feed_(feed),
+        request_(request),
+        input_(
+            request.archived.value_or(RecordsInput{.arrival = run_.sequence, .expected_rows = request.expected_rows})),
+        index_(std::move(index)),
+        settings_{setup_.contract,
+                  setup_.feed.policy,
+                  setup_.seal(),
+                  setup_.feed.encoding,
+                  request.archived                  ? input_.raw.key
+                  : request.input == kStandardInput ? "standard input"
+                                                    : to_utf8(request.input),
+                  input_.arrival} {
+    settings_.block_bytes = block_bytes(settings_.block_bytes);
+    input_.encoding = setup_.feed.encoding.name();
+    input_.max_speed_kph = notes_.tier(records::kImplausible) == Tier::p2 ? 0 : setup_.contract.max_speed_kph;
+    if (request.pending == nullptr) return;
+    settings_.choose = [&request](std::uint64_t digest, std::uint32_t line) {
+      const auto entries = request.pending->find(digest, line);
+      return entries.empty() ? request.others : entries.front().stays ? Fate::implausible : Fate::valid;
+    };
+  }
+
+  RecordsIngested run(Progress& progress) && {
+    Result<> attempted = attempt(progress);
+    if (!attempted) notices_.clear();
+    if (request_.is_trial) {
+      if (!attempted) summary_.error = attempted.error();
+    } else {
+      // The input is on record even if nothing came of it, so that it can be replayed.
+      if (!attempted && !run_.raw_path.empty()) feed_.history.input = input_;
+      conclude(std::move(attempted), run_.raw_path.empty() ? log_.state() : feed_.history.state());
+    }
+    return {std::move(summary_), std::move(notices_), std::move(not_run_), std::move(remarks_)};
+  }
+
+ private:
+  Result<> attempt(Progress& progress) {
+    lake::Transaction transaction{log_};
+    records::Gate gate{settings_, notes_};
+    if (!request_.is_trial) GL_TRY(gate.devices().load(log_));
+    std::error_code ignored;
+    const bool is_file =
+        !request_.archived && request_.input != kStandardInput && fs::is_regular_file(request_.input, ignored);
+    const auto stamp = stamp_of(request_.input);
+    if (is_file) progress.total = stamp.first;
+    if (!request_.archived)
+      archiving_.emplace(log_, run_, request_.input, std::vector<std::string>{}, feed_.history.input.raw,
+                         setup_.seal());
+
+    // A file is judged while it is archived. What can be read only once is judged from the archive.
+    if (!is_file) GL_TRY(await_archive());
+    const Result<> judged = judge(gate, transaction, is_file, progress);
+    GL_TRY(await_archive());
+    step_ = "parse";
+    GL_TRY(judged);
+
+    step_ = "publish";
+    RecordsHistory history = feed_.history;
+    GL_TRY(publish(gate, transaction, history));
+    if (is_file && stamp_of(request_.input) != stamp)
+      return fail(Blame::outside, "it changed while it was read; run again");
+    if (request_.is_trial) return {};
+    const Result<> committed = commit(transaction, notices_, not_run_, history.state());
+    if (transaction.committed()) feed_.history = std::move(history);
+    return committed;
+  }
+
+  Result<> await_archive() {
+    if (!run_.raw_path.empty()) return {};
+    if (archiving_) {
+      GL_TRY(archiving_->finish());
+      input_.raw = GL_TRY(archiving_->name());
+    }
+    note_archived(input_.raw);
+    return {};
+  }
+
+  Result<> judge(records::Gate& gate, lake::Transaction& transaction, bool is_file, Progress& progress) {
+    const Opener open_file = [this] { return open_file_source(request_.input); };
+    members_ = GL_TRY(is_file ? unpack(open_file, request_.input, settings_.encoding)
+                              : feed_.members(input_.raw, settings_.encoding));
+    GL_TRY(gate.read(members_, progress));
+    parsed_ = Instant::now();
+    if (is_whole() && input_.expected_rows.value_or(gate.total()) != gate.total()) {
+      return fail(Blame::data, "it has {}, and --expect-rows says {}; nothing was published",
+                  counted(gate.total(), "record"), grouped(*input_.expected_rows));
+    }
+    GL_TRY(gate.judge(index_, transaction, request_.pending == nullptr));
+    judged_ = Instant::now();
+    return {};
+  }
+
+  [[nodiscard]] bool is_whole() const { return request_.others == Fate::valid; }
+
+  void check_breaker(const records::Gate& gate) {
+    const std::uint64_t fresh = gate.total() - gate.count(Fate::duplicate) - gate.count(Fate::known);
+    const std::uint64_t bad = fresh - gate.count(Fate::valid) - gate.count(Fate::superseded);
+    // A record that was published before is sound, so a few bad ones among those are not all of a batch.
+    const bool among_sound = bad == fresh && gate.count(Fate::duplicate) > 0;
+    if (!is_whole() || !setup_.feed.policy.trips_breaker(bad, fresh) ||
+        (among_sound && !setup_.feed.policy.trips_breaker(bad - 1, fresh)))
+      return;
+    notes_.add(records::kBreaker, [&] {
+      return Sample{.file = settings_.name,
+                    .note = formatted("{} of {} failed.", grouped(bad), counted(fresh, "new record"))};
+    });
+  }
+
+  Result<> publish(records::Gate& gate, lake::Transaction& transaction, RecordsHistory& history) {
+    check_breaker(gate);
+    RecordsLedger ledger{feed_, transaction, run_, notes_};
+    auto entering = std::async(std::launch::async, [&] { return ledger.write(gate, members_, request_.pending); });
+    const Result<std::uint64_t> valid = gate.write_valid(transaction, run_);
+    GL_TRY(entering.get());
+    Tally& tally = summary_.tally = ledger.tally();
+    tally.total = gate.total();
+    tally.valid = GL_TRY(valid);
+    tally.duplicate = gate.count(Fate::duplicate) + gate.count(Fate::known);
+    if (!tally.balances() || !std::ranges::all_of(gate.sums(), &records::Sums::balances)) {
+      return fail(Blame::outside, "the records or amounts that were written do not add up to those that were read");
+    }
+
+    const bool blocked = is_whole() && notes_.blocks();
+    const bool publishes = !blocked || setup_.feed.publish_blocked || input_.published_blocked;
+    std::vector<records::Sums> withdrawn(shape_.fields());
+    std::vector<records::Origin> origins;
+    if (publishes) {
+      origins = GL_TRY(records::withdraw(log_, transaction, shape_, gate.take_replaced(), withdrawn));
+      GL_TRY(ledger.write_withdrawn(origins));
+      history.index = GL_TRY(index_.close(transaction));
+      GL_TRY(gate.devices().save(log_, transaction));
+      if (!history.shape && tally.valid > 0) GL_TRY(feed_.declare_columns(transaction));
+      if (history.shape || tally.valid > 0) history.shape = shape_;
+    }
+    GL_TRY(ledger.close());
+    if (!publishes) {
+      for (const std::string& prefix :
+           {std::string{lake::kValid}, std::string{lake::kResolutions}, lake::index_folder(run_.feed_id)})
+        transaction.discard(prefix);
+    }
+    summary_.published_blocked = blocked && publishes;
+    input_.published_blocked |= summary_.published_blocked;
+    history.input = input_;
+
+    const bool adds = tally.valid + ledger.entered() > 0;
+    summary_.status = !publishes ? Status::blocked : adds ? Status::published : Status::unchanged;
+    summarise(gate, withdrawn, origins.size(), ledger.entered());
+    return {};
+  }
+
+  void summarise(const records::Gate& gate, std::span<const records::Sums> withdrawn, std::uint64_t superseded,
+                 std::uint64_t entered) {
+    notices_ = notes_.take();
+    if (setup_.contract.has_foreign_keys) not_run_.push_back({&records::kForeignKey, "Each record is judged alone"});
+    summary_.tables = {{shape_.table, summary_.tally}};
+    summary_.counts = {{"superseded", superseded}};
+    const bool is_replay = request_.pending != nullptr;
+    if (request_.archived)
+      summary_.counts.emplace_back("replayed", summary_.status == Status::blocked ? 0 : summary_.tally.valid);
+    note_steps(notices_, parsed_, judged_, is_replay ? "replay" : "publish");
+    // The ledger entries that no publish step accounts for.
+    for (const auto& [step, count] : {std::pair{"supersede", superseded}, {"set_aside", is_replay ? entered : 0}}) {
+      if (count == 0) continue;
+      outcomes_.push_back({.step = step,
+                           .table = shape_.table,
+                           .status = "entered",
+                           .total = count,
+                           .tally = Tally{.total = count, .quarantined = count},
+                           .started = judged_,
+                           .ended = Instant::now()});
+    }
+
+    for (int slot = 0; slot < shape_.fields(); ++slot) {
+      if (shape_.columns[slot].type != lake::Type::decimal) continue;
+      const records::Sums& sums = gate.sums()[slot];
+      const auto spell = [&](__int128 units) { return spell_amount(units, shape_.columns[slot].scale); };
+      summary_.sums.push_back({shape_.columns[slot].name, spell(sums.total), spell(sums.valid), spell(sums.quarantined),
+                               spell(sums.duplicate), spell(withdrawn[slot].quarantined), sums.unread});
+    }
+    if (summary_.status == Status::blocked) {
+      remarks_.emplace_back("Nothing was published. --publish-blocked publishes the sound part.");
+    } else if (summary_.tally.valid > 0) {
+      remarks_.push_back(
+          formatted("{} added to {}", counted(summary_.tally.valid, "record"),
+                    log_.store().locate(lake::feed_folder(lake::records_root(shape_.table), run_.feed_id))));
+    }
+    if (superseded > 0)
+      remarks_.push_back(
+          formatted("{} of earlier runs superseded, and moved to the ledger.", counted(superseded, "row")));
+  }
+
+  RecordsFeed& feed_;
+  const RecordsSetup& setup_ = feed_.setup;
+  const records::Shape& shape_ = setup_.contract.shape;
+  const RecordsRequest& request_;
+  RecordsInput input_;
+  records::Index index_;
+  records::Settings settings_;
+  records::Notes notes_{setup_.feed.policy};
+  std::optional<Archiving> archiving_;
+  std::vector<Member> members_;
+  Instant parsed_, judged_;
+  std::vector<Notice> notices_;
+  std::vector<NotRun> not_run_;
+};
+
+}  // namespace
+
+Result<RecordsIngested> ingest_records(RecordsFeed& feed, const RecordsRequest& request, Progress& progress) {
+  if (request.is_trial) return Ingest{feed, request, {feed.log, feed.setup.contract.shape}}.run(progress);
+  GL_TRY(feed.check_shape());
+  return Ingest{feed, request, GL_TRY(feed.index())}.run(progress);
+}
+
+std::string RecordsIngested::text(bool colour) const {
+  using report::Ink;
+  const report::Pen pen{colour};
+  const std::string_view verdict = summary.published_blocked ? "published although blocked" : name_of(summary.status);
+  std::string heading = formatted("{}: {}\n", pen(Ink::bold, summary.feed_id),
+                                  pen(summary.exit_status() == 0 ? Ink::green : Ink::red, verdict));
+  for (const std::string& remark : remarks) heading += formatted("  {}\n", printable(remark));
+
+  std::vector<std::string> reasons;
+  for (std::size_t reason = 0; reason < summary.tally.reasons.size(); ++reason) {
+    const std::uint64_t count = summary.tally.reasons[reason];
+    if (count > 0) reasons.push_back(formatted("{} {}", name_of(static_cast<Reason>(reason)), grouped(count)));
+  }
+  std::string proofs = report::wrapped("  Reasons: ", join(reasons, ", "));
+  for (const MoneySums& sums : summary.sums) {
+    proofs += report::wrapped(
+        formatted("  Sum of {}: ", printable(sums.field)),
+        formatted("{} = {} valid + {} quarantined + {} duplicate{}", sums.total, sums.valid, sums.quarantined,
+                  sums.duplicate,
+                  sums.unread == 0 ? "" : formatted(" (none in {})", counted(sums.unread, "bad record"))));
+  }
+  const std::array tables{report::NamedTally{summary.tables.front().first, summary.tally}};
+  std::vector blocks{heading, report::tallies_text(tables, pen), proofs, report::findings_text(notices, pen),
+                     report::not_run_text(not_run, pen)};
+  std::erase(blocks, "");
+  return join(blocks, "\n");
+}
+
+}  // namespace gateline::pipeline

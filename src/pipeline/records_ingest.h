@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/progress.h"
+#include "pipeline/records_feed.h"
+#include "pipeline/records_ledger.h"
+#include "pipeline/summary.h"
+
+namespace gateline::pipeline {
+
+struct RecordsRequest {
+  /// A file, a pipe or kStandardInput.
+  std::string input;
+  std::optional<std::uint64_t> expected_rows;
+
+  /// In place of those, an input that is in the lake already.
+  std::optional<RecordsInput> archived;
+  /// If it has been judged before, the run is a replay, and this is what it may settle.
+  Pending* pending = nullptr;
+  /// What becomes of its other records: `valid` to judge them too, under the circuit breaker.
+  records::Fate others = records::Fate::valid;
+  /// Only say what would happen in an empty feed.
+  bool is_trial = false;
+};
+
+struct RecordsIngested {
+  Summary summary;
+  std::vector<Notice> notices;
+  std::vector<NotRun> not_run;
+  /// For people.
+  std::vector<std::string> remarks;
+
+  [[nodiscard]] std::string text(bool colour) const;
+};
+
+/// Archives an input, takes it through the gate and commits the result, whatever that is. It fails only before the run
+/// has begun; any later failure is in the summary and, if the lake can still be written, in `outcomes`.
+Result<RecordsIngested> ingest_records(RecordsFeed& feed, const RecordsRequest& request, Progress& progress);
+
+}  // namespace gateline::pipeline

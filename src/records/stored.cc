@@ -1,0 +1,103 @@
+#include "records/stored.h"
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+
+#include "lake/layout.h"
+#include "records/part.h"
+
+namespace gateline::records {
+namespace {
+
+Result<> read_part(lake::Store& store, const Shape& shape, const Part& part,
+                   const std::function<Result<>(const lake::ParquetBatch&)>& visit) {
+  return lake::read_parquet(store, part.key, std::span{shape.columns}.first(shape.slot(Shape::run_id)), visit);
+}
+
+/// The fate of each row of a part.
+Result<Fates> find_rows(lake::Store& store, const Shape& shape, const Part& part, std::span<const Key> replaced,
+                        std::vector<Origin>& origins) {
+  KeyMaker maker{shape};
+  Fates fates;
+  GL_TRY(read_part(store, shape, part, [&](const lake::ParquetBatch& batch) {
+    maker.make(batch.columns, {}, 0);
+    const auto place = [](const Key& key) { return std::pair{key.day, key.id()}; };
+    for (const Key& key : maker.keys(0)) {
+      const bool goes = std::ranges::binary_search(replaced, place(key), {}, place);
+      fates.push_back(goes ? Fate::superseded : Fate::valid);
+      const auto source = [&](Shape::Added column) { return batch.columns[shape.slot(column)].integers[key.ordinal]; };
+      if (goes)
+        origins.emplace_back(part.sequence, source(Shape::source_offset), source(Shape::source_line),
+                             source(Shape::source_size));
+    }
+    return Result<>{};
+  }));
+  return fates;
+}
+
+Result<> rewrite(const lake::FeedLog& log, lake::Transaction& transaction, const Shape& shape, const Part& part,
+                 const Fates& fates, std::span<Sums> sums) {
+  // It moves first, so that no reader meets a row beside its successor.
+  PartWriter writer{transaction, part.key, lake::Turn::first, shape, GL_TRY(log.entry(part.sequence)).run_id, sums};
+  Buffer<std::uint32_t> rows;
+  Buffer<char> piece;
+  std::size_t done = 0;
+  GL_TRY(read_part(log.store(), shape, part, [&](const lake::ParquetBatch& batch) {
+    rows.resize(batch.rows);
+    std::ranges::iota(rows, 0);
+    piece.clear();
+    pack_piece(batch.columns, rows, piece);
+    std::ranges::copy(piece, writer.add(piece.size(), &fates[std::exchange(done, done + batch.rows)]));
+    return Result<>{};
+  }));
+  if (GL_TRY(writer.close()) == 0) transaction.remove(part.key);
+  return {};
+}
+
+}  // namespace
+
+Result<std::vector<Part>> list_parts(const lake::FeedLog& log, const Shape& shape, std::int32_t day) {
+  const std::string root = lake::records_root(shape.table);
+  const std::string folder =
+      day == kNoDay ? lake::feed_folder(root, log.feed_id()) : lake::day_partition(root, log.feed_id(), Date{day});
+  std::vector<Part> parts;
+  for (std::string& key : GL_TRY(log.store().list(folder))) {
+    std::uint64_t sequence = 0;
+    std::from_chars(key.data() + key.rfind('-') + 1, key.data() + key.size(), sequence);
+    if (key.ends_with('/' + lake::part_name(sequence))) parts.emplace_back(std::move(key), sequence);
+  }
+  return parts;
+}
+
+Result<std::uint64_t> read_keys(lake::Store& store, const Shape& shape, const Part& part, std::uint64_t arrival,
+                                std::span<KeyList> lists) {
+  KeyMaker maker{shape};
+  std::uint64_t rows = 0;
+  GL_TRY(read_part(store, shape, part, [&](const lake::ParquetBatch& batch) -> Result<> {
+    maker.make(batch.columns, {}, arrival);
+    rows += batch.rows;
+    for (std::size_t family = 0; family < lists.size(); ++family) GL_TRY(lists[family].add(maker.keys(family), 0));
+    return {};
+  }));
+  return rows;
+}
+
+Result<std::vector<Origin>> withdraw(const lake::FeedLog& log, lake::Transaction& transaction, const Shape& shape,
+                                     std::span<const Key> replaced, std::span<Sums> sums) {
+  std::set<std::int32_t> days;
+  for (const Key& key : replaced) days.insert(key.day);
+  if (days.contains(kNoDay)) days = {kNoDay};
+  std::vector<Origin> origins;
+  for (const std::int32_t day : days) {
+    for (const Part& part : GL_TRY(list_parts(log, shape, day))) {
+      const std::size_t before = origins.size();
+      const Fates fates = GL_TRY(find_rows(log.store(), shape, part, replaced, origins));
+      if (origins.size() > before) GL_TRY(rewrite(log, transaction, shape, part, fates, sums));
+    }
+  }
+  std::ranges::sort(origins);
+  return origins;
+}
+
+}  // namespace gateline::records

@@ -182,6 +182,21 @@ def test_an_old_record_that_now_passes_does_not_undo_a_later_one(taps):
     assert taps.column("resolution", root="resolutions") == ["superseded"]
 
 
+def test_a_stricter_replay_leaves_published_records_alone(pings):
+    pings.ingest(table([ping(1), ping(2, lat="x")]).encode("utf-16"), "--encoding", "utf-16")
+    before = pings.files("quarantine") | pings.files("valid")
+    pings.configure("contract.fields.fill_pct.maximum = 10")
+    assert [(line["duplicate"], line["quarantined"]) for line in pings.replay(*EVER)] == [(1, 1)]
+    assert pings.files("quarantine") | pings.files("valid") == before
+
+
+def test_a_waived_constraint_is_only_recorded(pings):
+    pings.configure('rules.record_out_of_range.waive = "Overfull bins are real"')
+    line = pings.ingest([ping(1, fill_pct=140), ping(2, fill_pct="x")])
+    assert (line["reason_codes"], line["findings"]["P2"]) == ({"type_error": 1}, 1)
+    assert pings.column("fill_pct") == [140]
+
+
 def test_conflicts_are_replayed_as_corrections(taps):
     taps.ingest([tap(1)])
     taps.ingest([tap(1, amount=5), tap(2)])
@@ -229,12 +244,14 @@ def test_replay_of_a_timetable(lake, gateline, tmp_path):
 def test_a_leap_is_implausible_and_its_neighbours_are_not(pings):
     pings.configure("contract.max_speed_kph = 120")
     track = [ping(10 * n, lat=10 if n in (0, 5) else 44.5 + n / 1000) for n in range(9)]
+    track.append(track[5])
     random.Random(1).shuffle(track)
     assert pings.ingest(track)["reason_codes"] == {"implausible": 2}
-    assert pings.counts(track) == (0, 0, 9)
+    assert pings.counts(track) == (0, 0, 10)
     assert pings.counts([ping(100, lat=20), ping(100, device_id="bin-2")]) == (1, 1, 0)
     pings.ingest([ping(0, ts="2026-06-01T00:00:00Z")])
     assert sum(line["replayed"] for line in pings.replay()) == 0
+    assert pings.counts([ping(100, lat=20)]) == (0, 0, 1)
     assert pings.column("min(lat)") == [44.5]
 
 

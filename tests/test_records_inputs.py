@@ -37,6 +37,7 @@ FORMS = {
     "array": json.dumps(PINGS),
     "indented array": json.dumps(PINGS, indent=2),
     "indented objects": "\n".join(json.dumps(each, indent=1) for each in PINGS),
+    "commas after lines": ndjson(PINGS).replace("\n", ",\r\n"),
     "tabs": table(PINGS, delimiter="\t"),
     "bars, quoted": table(PINGS, delimiter="|", quoting=csv.QUOTE_ALL, lineterminator="\r\n"),
     "semicolons and decimal commas": table(PINGS, delimiter=";").replace(".", ","),

@@ -136,9 +136,14 @@ Result<> RecordsFeed::rebuild_index() {
   GL_TRY(stage(Index::kSetAside, set_aside));
   GL_TRY(stage(Index::kSuperseded, superseded));
   history.index = GL_TRY(index.close(transaction));
-  // After the loss of the whole folder, no commit's file may stay missing.
   GL_TRY(declare_columns(transaction));
-  transaction.remove(records::Devices::file_key(log));
+  // What was lost must not stay on the commits' record.
+  for (const lake::Entry& commit : commits) {
+    for (const lake::CommittedFile& file : commit.files) {
+      if (file.key.starts_with(lake::index_folder(log.feed_id())) && !GL_TRY(log.store().exists(file.key)))
+        transaction.remove(file.key);
+    }
+  }
   return transaction.commit(lake::Run{log}.id, "reindexed", history.state());
 }
 

@@ -30,7 +30,7 @@ auto stamp_of(const std::string& path) {
 
 class Ingest : Attempt {
  public:
-  Ingest(RecordsFeed& feed, const RecordsRequest& request, records::Index index)
+  Ingest(RecordsFeed& feed, const RecordsRequest& request, records::Index index, Encoding encoding)
       : Attempt(feed.log, request.archived ? feed.log.store().locate(request.archived->raw.key) : request.input),
         feed_(feed),
         request_(request),
@@ -40,13 +40,13 @@ class Ingest : Attempt {
         settings_{setup_.contract,
                   setup_.feed.policy,
                   setup_.seal(),
-                  setup_.feed.encoding,
+                  std::move(encoding),
                   request.archived                  ? input_.raw.key
                   : request.input == kStandardInput ? "standard input"
                                                     : to_utf8(request.input),
                   input_.arrival} {
     settings_.block_bytes = block_bytes(settings_.block_bytes);
-    input_.encoding = setup_.feed.encoding.name();
+    input_.encoding = settings_.encoding.name();
     input_.max_speed_kph = notes_.tier(records::kImplausible) == Tier::p2 ? 0 : setup_.contract.max_speed_kph;
     if (request.pending == nullptr) return;
     settings_.choose = [&request](std::uint64_t digest, std::uint32_t line) {
@@ -143,7 +143,7 @@ class Ingest : Attempt {
 
   Result<> publish(records::Gate& gate, lake::Transaction& transaction, RecordsHistory& history) {
     check_breaker(gate);
-    RecordsLedger ledger{feed_, transaction, run_, notes_};
+    RecordsLedger ledger{feed_, transaction, run_, notes_, settings_.encoding};
     auto entering = std::async(std::launch::async, [&] { return ledger.write(gate, members_, request_.pending); });
     const Result<std::uint64_t> valid = gate.write_valid(transaction, run_);
     GL_TRY(entering.get());
@@ -242,9 +242,15 @@ class Ingest : Attempt {
 }  // namespace
 
 Result<RecordsIngested> ingest_records(RecordsFeed& feed, const RecordsRequest& request, Progress& progress) {
-  if (request.is_trial) return Ingest{feed, request, {feed.log, feed.setup.contract.shape}}.run(progress);
+  Encoding encoding = feed.setup.feed.encoding;
+  // An input that could be read keeps the encoding that it came with, unless one is named now.
+  if (encoding.name().empty() && (request.pending != nullptr || request.is_trial)) {
+    encoding = GL_TRY(Encoding::named(request.archived->encoding));
+  }
+  if (request.is_trial) return Ingest{feed, request, {feed.log, feed.setup.contract.shape}, encoding}.run(progress);
   GL_TRY(feed.check_shape());
-  return Ingest{feed, request, GL_TRY(feed.index())}.run(progress);
+  records::Index index = GL_TRY(feed.index());
+  return Ingest{feed, request, std::move(index), encoding}.run(progress);
 }
 
 std::string RecordsIngested::text(bool colour) const {

@@ -112,8 +112,8 @@ Result<> RecordsLedger::write(const records::Gate& gate, std::vector<Member> mem
                         .note = problem.message};
         });
         if (!entries.empty()) return {};
-        enter(id_of({run_.sequence, offset, line}, record.owns_line), problem, feed_.setup.feed.encoding.original(text),
-              run_.raw_path, line);
+        enter(id_of({run_.sequence, offset, line}, record.owns_line), problem, encoding_.original(text), run_.raw_path,
+              line);
         ++entered_;
         return {};
       });

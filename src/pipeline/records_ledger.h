@@ -44,8 +44,14 @@ std::span<const lake::ColumnSpec> resolution_columns();
 /// Writes what a run sets aside to `quarantine`, and what a replay finds of earlier entries to `resolutions`.
 class RecordsLedger {
  public:
-  RecordsLedger(const RecordsFeed& feed, lake::Transaction& transaction, const lake::Run& run, records::Notes& notes)
-      : feed_(feed), transaction_(transaction), run_(run), notes_(notes), files_(transaction, run) {}
+  RecordsLedger(const RecordsFeed& feed, lake::Transaction& transaction, const lake::Run& run, records::Notes& notes,
+                Encoding encoding)
+      : feed_(feed),
+        transaction_(transaction),
+        run_(run),
+        notes_(notes),
+        encoding_(std::move(encoding)),
+        files_(transaction, run) {}
 
   /// Takes the originals from the input's texts. A record that is among the `pending` is not entered again.
   Result<> write(const records::Gate& gate, std::vector<Member> members, Pending* pending);
@@ -69,6 +75,7 @@ class RecordsLedger {
   lake::Transaction& transaction_;
   const lake::Run& run_;
   records::Notes& notes_;
+  Encoding encoding_;
   lake::LedgerFiles files_;
   std::optional<lake::RecordWriter> resolutions_;
   Tally tally_;

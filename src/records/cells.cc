@@ -41,13 +41,14 @@ std::size_t length_of(const Field& field, std::string_view text) {
 
 }  // namespace
 
-const Flaw* read_cell(const Field& field, Notation notation, Cell cell, Texts& texts, Scalar& value) {
-  const std::string_view text = value.text = cell.text;
+const Flaw* read_cell(const Field& field, Notation notation, std::string_view text, json::Kind kind, Texts& texts,
+                      Scalar& value) {
+  value.text = text;
   if (text.empty()) return is_textual(field.type) ? nullptr : &kWrongForm;
   if (field.form && !RE2::FullMatch(text, *field.form)) return &kWrongForm;
   switch (field.type) {
     case FieldType::string:
-      return cell.kind == json::Kind::string || cell.kind == json::Kind::number ? nullptr : &kNotText;
+      return kind == json::Kind::string || kind == json::Kind::number ? nullptr : &kNotText;
     case FieldType::any:
       return nullptr;
     case FieldType::object:
@@ -63,14 +64,14 @@ const Flaw* read_cell(const Field& field, Notation notation, Cell cell, Texts& t
       return flaw;
     }
     case FieldType::boolean:
-      if (cell.kind == json::Kind::boolean) return value.integer = text == "true" ? 1 : 0, nullptr;
+      if (kind == json::Kind::boolean) return value.integer = text == "true" ? 1 : 0, nullptr;
       value.integer = std::ranges::contains(field.true_values, text) ? 1 : 0;
       return value.integer == 1 || std::ranges::contains(field.false_values, text) ? nullptr : &kNotBoolean;
     case FieldType::date:
     case FieldType::datetime:
       return read_time(field, text, value.integer);
     default:
-      return read_number(field, notation, text, cell.kind == json::Kind::number, value);
+      return read_number(field, notation, text, kind == json::Kind::number, value);
   }
 }
 

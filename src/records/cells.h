@@ -31,7 +31,8 @@ class Texts {
 };
 
 /// Types a cell that is not null.
-const Flaw* read_cell(const Field& field, Notation notation, Cell cell, Texts& texts, Scalar& value);
+const Flaw* read_cell(const Field& field, Notation notation, std::string_view text, json::Kind kind, Texts& texts,
+                      Scalar& value);
 
 inline bool has_constraints(const Field& field) {
   return !field.bounds.empty() || !field.listed.empty() || field.pattern || field.min_length > 0 ||

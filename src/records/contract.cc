@@ -101,14 +101,14 @@ Result<Scalar> read_value(const Field& field, const Json& json) {
   Field plain = field;
   plain.implied_decimals = 0;
   const std::string text = text_of(json);
-  const Cell cell{text, json.is_number() ? json::Kind::number : json::Kind::string};
+  const json::Kind kind = json.is_number() ? json::Kind::number : json::Kind::string;
   Scalar value;
   Texts scratch;
-  if (read_cell(plain, {}, cell, scratch, value) != nullptr) {
+  if (read_cell(plain, {}, text, kind, scratch, value) != nullptr) {
     plain.format.clear();
     plain.true_values = {"true"};
     plain.false_values = {"false"};
-    if (const Flaw* flaw = read_cell(plain, {}, cell, scratch, value)) {
+    if (const Flaw* flaw = read_cell(plain, {}, text, kind, scratch, value)) {
       return mistake("its constraint '{}' {}", printable(text), flaw->complaint);
     }
   }

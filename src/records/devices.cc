@@ -5,8 +5,11 @@
 #include "lake/layout.h"
 
 namespace gateline::records {
+namespace {
 
-std::string Devices::file_key(const lake::FeedLog& log) { return lake::index_folder(log.feed_id()) + "devices"; }
+std::string file_key(const lake::FeedLog& log) { return lake::index_folder(log.feed_id()) + "devices"; }
+
+}  // namespace
 
 Result<> Devices::load(const lake::FeedLog& log) {
   if (!is_needed()) return {};
@@ -99,6 +102,11 @@ Result<> Devices::find_leaps(const Fates& fates, const std::function<void(std::u
     GL_TRY(fixes_.load(bucket, fixes));
     std::erase_if(fixes, [&](const Fix& fix) { return fates[fix.ordinal] > Fate::duplicate; });
     std::ranges::sort(fixes, {}, [](const Fix& fix) { return std::tuple{fix.device, fix.micros, fix.ordinal}; });
+    // A repeat within the input is a duplicate too, but vouches for nothing.
+    const auto repeats = [&](const Fix& first, const Fix& next) {
+      return fates[next.ordinal] != Fate::valid && first.device == next.device && first.micros == next.micros;
+    };
+    fixes.erase(std::unique(fixes.begin(), fixes.end(), repeats), fixes.end());
     for (auto at = fixes.begin(); at != fixes.end();) {
       const auto end = std::ranges::upper_bound(at, fixes.end(), at->device, {}, &Fix::device);
       walk({at, end}, fates, leap);

@@ -19,7 +19,6 @@ class Devices {
   static constexpr std::size_t kMostFollowed = 1'000'000;
 
   Devices(const Contract& contract, Spill& spill) : contract_(contract), fixes_(spill) {}
-  static std::string file_key(const lake::FeedLog& log);
   Result<> load(const lake::FeedLog& log);
 
   /// Takes the sound records of a block, in the input's order, and tells of each row whose sequence runs backwards.

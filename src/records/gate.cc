@@ -9,9 +9,11 @@
 namespace gateline::records {
 
 Result<> Gate::judge(Index& index, lake::Transaction& transaction, bool recall) {
-  if (index.has(Index::kSuperseded)) {
-    GL_TRY(recall_digests(index, transaction, Index::kSuperseded, [](Fate fate) { return fate == Fate::valid; }));
-  }
+  const auto is_valid = [](Fate fate) { return fate == Fate::valid; };
+  if (index.has(Index::kSuperseded)) GL_TRY(recall_digests(index, transaction, Index::kSuperseded, is_valid));
+  // A leap that comes again may lack the neighbours that showed it up.
+  const bool recalls_leaps = recall && settings_.contract.max_speed_kph > 0 && index.has(Index::kSetAside);
+  if (recalls_leaps) GL_TRY(recall_digests(index, transaction, Index::kSetAside, is_valid));
   GL_TRY(judge_keys(index, transaction));
   keys_.clear();
   return recall ? recall_digests(index, transaction, Index::kSetAside, is_quarantined) : Result<>{};
@@ -60,7 +62,7 @@ Result<> Gate::recall_digests(Index& index, lake::Transaction& transaction, std:
     for (const Key& key : fresh) fates_[key.ordinal] = Fate::known;
   };
   const Index::Keep keep = [&](const Key& key) { return fates_[key.ordinal] != Fate::known; };
-  return index.sift(transaction, family, digests, 0, judge, family == Index::kSetAside ? keep : nullptr);
+  return index.sift(transaction, family, digests, 0, judge, wanted == is_quarantined ? keep : nullptr);
 }
 
 Result<> Gate::each(bool (*wanted)(Fate), const std::function<Result<>(const Record&)>& visit) const {

@@ -10,6 +10,9 @@
 // The gate's pass over the input.
 namespace gateline::records {
 
+/// Each is a file.
+constexpr std::size_t kMostDays = 20'000;
+
 /// One block on its way.
 struct Gate::Work {
   Work(const Settings& settings, const Names& names, bool lenient)
@@ -103,7 +106,7 @@ Result<> Gate::prepare(Work& work) {
     const Rows::Record& record = rows.records[row];
     work.frames[row] = {digest, work.block.offset + record.begin, record.line, static_cast<std::uint32_t>(raw.size())};
     const Fate chosen = settings_.choose ? settings_.choose(digest, record.line) : Fate::valid;
-    work.fates[row] = sound[row] != 0 || chosen == Fate::passed_over ? chosen : Fate::invalid;
+    work.fates[row] = sound[row] != 0 || chosen != Fate::valid ? chosen : Fate::invalid;
     if (sound[row] == 0) continue;
     work.days[row] = day_of(shape_, columns, row);
     work.rows.push_back(row);
@@ -143,6 +146,7 @@ Result<> Gate::take(Work& work) {
   fates_.append_range(work.fates);
   total_ += work.fates.size() - std::ranges::count(work.fates, Fate::passed_over);
   for (const auto& [day, place] : work.pieces) days_[day].push_back({place, base});
+  if (days_.size() > kMostDays) return refuse("its events are on more than {} days", grouped(kMostDays));
   for (std::size_t family = 0; family < keys_.size(); ++family) GL_TRY(keys_[family].add(work.keys.keys(family), base));
   take_remarks(work);
   GL_TRY(take_amounts(work, base));

@@ -93,7 +93,8 @@ Result<Layout> find_layout(std::string_view sample, const Contract& contract, co
     return fail(Blame::data, "it is not UTF-8 text; if it is UTF-16, say so with --encoding utf-16");
   }
   const bool is_array = text.starts_with('[') && trim(text.substr(1)).find_first_of("{]") == 0;
-  if (is_array || trim(text.substr(0, text.find('\n'))) == "{") layout.framing = Framing::elements;
+  const bool is_indented = trim(text.substr(0, text.find('\n'))) == "{" && trim(text.substr(1)).starts_with('"');
+  if (is_array || is_indented) layout.framing = Framing::elements;
   if (is_array || text.empty() || text.starts_with('{')) return layout;
 
   const std::vector<std::string_view> lines = split(sample, '\n');

@@ -11,9 +11,11 @@ namespace {
 
 constexpr std::string_view kNotUtf8 = "The record has bytes that are not text; name the file's --encoding.";
 
-bool is_null(const Field& field, Cell cell) {
-  return cell.text.empty() || cell.kind == json::Kind::null ||
-         std::ranges::any_of(field.missing_values, [&](const std::string& each) { return same_id(each, cell.text); });
+[[gnu::always_inline]] inline bool is_null(const Field& field, const Cell& cell) {
+  for (const std::string& marker : field.missing_values) {
+    if (marker.size() == cell.text.size() && marker[0] == cell.text[0] && marker == cell.text) return true;
+  }
+  return cell.text.empty() || cell.kind == json::Kind::null;
 }
 
 /// Why a row's cells cannot be told apart, or nothing.
@@ -150,6 +152,7 @@ void Reader::split_json(const Rows& rows) {
   for (std::uint32_t row = 0; row < rows.size(); ++row) {
     std::string_view record = trim(rows.raw(row));
     if (record.starts_with("\xEF\xBB\xBF")) record.remove_prefix(3);
+    if (record.ends_with(',')) record = trim(record.substr(0, record.size() - 1));
     if (json_.read(record, members_)) {
       split_object(row, record);
     } else if (is_utf8(record)) {
@@ -222,7 +225,7 @@ void Reader::read_field(int slot, Notation notation, const CellOf& cell_of) {
     }
     Scalar value{.text = cell.text};
     if (!is_plain_text || cell.kind != json::Kind::string) {
-      if (const Flaw* flaw = read_cell(field, notation, cell, texts_, value)) {
+      if (const Flaw* flaw = read_cell(field, notation, cell.text, cell.kind, texts_, value)) {
         reject_value(row, *flaw->rule, slot, cell.text, flaw->complaint);
         continue;
       }

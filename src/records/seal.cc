@@ -14,7 +14,8 @@ namespace {
 
 constexpr std::size_t kKeyBytes = 32, kNonceBytes = 12, kTagBytes = 16, kStreamIdBytes = 16;
 constexpr std::size_t kPieceBytes = 512 << 10;
-constexpr int kZstdLevel = -1;
+/// At the usual levels, compressing would cost as much as all the checks.
+constexpr int kZstdLevel = -7;
 constexpr std::string_view kMagic = "GLSEAL1\n";
 /// Marks the size of a stream's last piece.
 constexpr std::uint32_t kLast = 1U << 31;

@@ -4,6 +4,7 @@ import datetime
 import decimal
 import hashlib
 import json
+import random
 import resource
 import shutil
 import signal
@@ -16,8 +17,8 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 
-from feeds import BASE, DATE, add, cells, feed, swap, write
-from rule_cases.blocks import FARE, TRANSFER
+from feeds import BASE, DATE, cells, feed, swap, write
+from rule_cases.blocks import FARE, TRANSFER, table
 
 RENAMED = feed(stops=swap("Mill Pond", "Mill Race"))
 FAULTY = feed(routes=cells(2, route_color="0"), stop_times=cells(3, arrival_time="8h15"))
@@ -170,12 +171,15 @@ def test_the_next_run_finishes_a_commit(lake, moved):
 def test_a_run_that_cannot_write_changes_nothing_in_valid(lake, gateline, tmp_path, dies):
     lake.ingest(BASE)
     before = lake.valid_bytes()
-    # The zip is small enough to archive; its stops are not, as Parquet.
-    stops = (f"N{n},Stop {n % 7},40.{n * n % 9973:04},-75.{n % 977:03}" for n in range(3000))
-    path = write(feed(stops=add(*stops)), tmp_path / "large.zip")
+    # Each file of the folder fits the limit. The ledger, which holds the rows of all three, does not.
+    chance = random.Random(1)
+    noise = {
+        name: table("x", *(chance.randbytes(40).hex() for _ in range(200))) for name in ("areas", "levels", "networks")
+    }
+    path = write(feed(**noise), tmp_path / "noisy")
 
     def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (path.stat().st_size,) * 2)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL if dies else signal.SIG_IGN)
 
     arguments = ("ingest", path, "--feed", "metro", "--feed-date", DATE)

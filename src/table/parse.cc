@@ -1,6 +1,8 @@
 #include "table/parse.h"
 
 #include <algorithm>
+#include <array>
+#include <memory>
 #include <optional>
 
 #include "base/decimal.h"
@@ -61,6 +63,40 @@ bool has_wrapping(std::string_view cell) {
 /// Stands for the values of a column that has only its text.
 struct NoValue {};
 
+/// The IDs that a column has looked up lately. A trip repeats its own ID and the stops of the trip before, and this
+/// stays in the fastest cache, where the index does not.
+class RecentIds {
+ public:
+  explicit RecentIds(const KeyIndex& index) : index_(&index) {}
+
+  [[nodiscard]] const KeyIndex& index() const { return *index_; }
+
+  /// The text must last as long as this, and have eight readable bytes from its start.
+  std::int32_t find(std::string_view text) {
+    const std::size_t size = text.size();
+    const std::uint64_t tail =
+        size < 8 ? load<std::uint64_t>(&text.front()) << (64 - 8 * size) : load<std::uint64_t>(&text[size - 8]);
+    const std::uint64_t middle = size > 16 ? load<std::uint64_t>(&text[size / 2 - 4]) : 0;
+    Recent& recent = recents_[(tail + 3 * middle) * 0x9E3779B97F4A7C15ULL >> (64 - kBits)];
+    if (recent.tail != tail || recent.size != size || (size > 8 && !same_id({recent.text, size}, text))) [[unlikely]] {
+      recent = {tail, &text.front(), static_cast<std::uint32_t>(size), index_->find(text)};
+    }
+    return recent.row;
+  }
+
+ private:
+  static constexpr int kBits = 10;
+  struct Recent {
+    std::uint64_t tail;
+    const char* text;
+    std::uint32_t size;
+    std::int32_t row;
+  };
+
+  const KeyIndex* index_;
+  std::array<Recent, 1 << kBits> recents_{};
+};
+
 struct Stretch {
   std::uint32_t begin, end;
 };
@@ -77,8 +113,8 @@ class ColumnParser {
         slot_(slot),
         problems_(problems) {}
 
-  void parse(const KeyIndex* target, std::string_view country) {
-    column_.target = target;
+  void parse(RecentIds* target, std::string_view country) {
+    column_.target = target != nullptr ? &target->index() : nullptr;
     if (source_ == kNone) return stretch_.begin == 0 ? leave_out() : void();
     column_.mask = ~0U;
     const Sign sign = field_.sign;
@@ -189,7 +225,7 @@ class ColumnParser {
     });
   }
 
-  void parse_texts(const KeyIndex* target, std::string_view country) {
+  void parse_texts(RecentIds* target, std::string_view country) {
     const Kind kind = field_.kind;
     const bool unusual = rows_.unusual_bytes;
     const bool has_rules = kind != Kind::id && kind != Kind::text;
@@ -206,19 +242,16 @@ class ColumnParser {
       return !needs_care && text.size() <= kUsualValueLength;
     };
 
-    std::string_view last;
-    Verdict last_verdict;
     if (target != nullptr) {
-      std::int32_t last_row = kNone;
-      // Short IDs are found faster than they are compared.
       const auto read = [&](std::string_view text, std::int32_t& row) {
-        if (text.size() <= kExactTagBytes || !same_id(text, last)) last_row = target->find(last = text);
-        row = last_row;
+        row = target->find(text);
         return is_plain(text) ? Verdict{} : inspect(text);
       };
       each(column_.ints, read, kNone);
       return;
     }
+    std::string_view last;
+    Verdict last_verdict;
     Buffer<NoValue> none;
     each(none, [&](std::string_view text, NoValue& /*value*/) {
       if (is_plain(text)) return Verdict{};
@@ -243,6 +276,11 @@ void parse_columns(Batch& batch, const ParseOptions& options, std::vector<CellPr
   static constexpr Field kExtra{"", Kind::text};
   const auto fields = batch.table().fields;
   batch.columns.resize(batch.layout->sources.size());
+  std::vector<std::unique_ptr<RecentIds>> targets(batch.columns.size());
+  for (std::size_t slot = 0; slot < options.targets.size(); ++slot) {
+    if (options.targets[slot] == nullptr || batch.layout->sources[slot] == kNone) continue;
+    targets[slot] = std::make_unique<RecentIds>(*options.targets[slot]);
+  }
   // Few enough rows that their text stays in the fastest cache from one column to the next.
   constexpr std::uint32_t kRowsAtOnce = 256;
   Stretch stretch{0, 0};
@@ -250,7 +288,7 @@ void parse_columns(Batch& batch, const ParseOptions& options, std::vector<CellPr
     stretch = {stretch.end, std::min(stretch.end + kRowsAtOnce, batch.size())};
     for (std::size_t slot = 0; slot < batch.columns.size(); ++slot) {
       ColumnParser{batch, slot, slot < fields.size() ? fields[slot] : kExtra, stretch, problems}.parse(
-          slot < options.targets.size() ? options.targets[slot] : nullptr, options.country);
+          targets[slot].get(), options.country);
     }
   } while (stretch.end < batch.size());
 }

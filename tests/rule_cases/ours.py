@@ -46,3 +46,10 @@ CASES = [
     Case("duplicate_stop", with_twin(), with_twin(parent_station="ST")),
     Case("duplicate_stop", with_twin(), with_twin(platform_code="2")),
 ]
+
+
+def _across_gap(last):
+    return feed(stop_times=[cells(4, shape_dist_traveled=""), cells(5, shape_dist_traveled=last)])
+
+
+CASES.append(Case("decreasing_distance_across_gap", _across_gap("499"), _across_gap("501")))

@@ -79,7 +79,7 @@ void check_distances(const Group<T>& rows, Ints sequences, const Counts& counts,
   std::optional<std::size_t> last;
   bool gap = false;
   for (std::size_t at = 0; at < rows.size(); ++at) {
-    if (!counts(at)) continue;
+    if (!counts(at) || !sequences.has(at)) continue;
     const bool after_gap = std::exchange(gap, !distances.has(at));
     if (gap) continue;
     const Rule* raised = nullptr;
@@ -90,8 +90,8 @@ void check_distances(const Group<T>& rows, Ints sequences, const Counts& counts,
       out.add<kBackwardAcrossGap>(rows[at].at("shape_dist_traveled"), T.file, rows[at].line(), distances[at],
                                   rows[*last].line(), distances[*last]);
     }
-    // A row that lacks or repeats a sequence number is never published.
-    const bool doomed = !sequences.has(at) || (last && sequences.has(*last) && sequences[at] == sequences[*last]);
+    // A row that repeats a sequence number is never published.
+    const bool doomed = last && sequences[at] == sequences[*last];
     last = at;
     if (doomed) continue;
     if (raised != nullptr && raised->cost.loss == Loss::cell) {

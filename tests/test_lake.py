@@ -47,8 +47,8 @@ def test_every_reader_opens_every_table_with_its_defaults(lake):
     lake.ingest(feed(TRANSFER), feed="other")
     tables = [path.name for path in (lake.path / "valid" / "gtfs").iterdir()]
     assert len(tables) == 33
-    for table in [*tables, "quarantine", "notices", "outcomes", "feed_versions"]:
-        root, rows = lake.root(table), lake.count(table)
+    for name in [*tables, "quarantine", "notices", "outcomes", "feed_versions"]:
+        root, rows = lake.root(name), lake.count(name)
         assert (
             pq.read_table(root).num_rows == len(pandas.read_parquet(root)) == polars.read_parquet(root).height == rows
         )

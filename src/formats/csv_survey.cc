@@ -1,10 +1,12 @@
 #include "formats/csv_survey.h"
 
 #include <algorithm>
-#include <cstring>
+#include <array>
+#include <atomic>
 #include <string>
 
 #include "base/limits.h"
+#include "base/parallel.h"
 #include "formats/csv_scan.h"
 #include "formats/csv_simd.h"
 #include "formats/rows.h"
@@ -49,6 +51,7 @@ class Surveyor {
   [[nodiscard]] bool gave_up() const { return survey_.too_many_lines; }
 
   Survey finish() && {
+    if (!survey_.all_scattered) end_run(offset_);
     if (offset_ > block_begin_) cut(offset_, line_);
     if (survey_.all_scattered) {
       survey_.scattered_bytes = offset_;
@@ -71,23 +74,28 @@ class Surveyor {
     if (trim(record).empty() && !key_.empty() && offset - block_begin_ < limits::kHeldBytes / 64) return;
     const std::string_view key = key_of(record, *request_.key_column);
     if (!key.empty() && key == key_) return;
+    end_run(offset);
     if (block_is_full) cut(offset, line);
-    if (run_is_scattered_) survey_.scattered_bytes += 2 * (offset - run_begin_);  // The first run counts too.
     run_begin_ = offset;
     key_ = key;
-    const std::size_t known = seen_.size();
-    const auto block = static_cast<std::int32_t>(survey_.blocks.size());
-    const std::int32_t first_block = key.empty() ? block : seen_.insert(tag_of(key), block);
-    run_is_scattered_ = !key.empty() && seen_.size() == known;
-    if (run_is_scattered_) {
-      survey_.scattered.insert(tag_of(key), 0);
-      block_has_strays_ = true;
-      if (first_block != block) survey_.blocks[first_block].has_strays = true;
-    }
+    // By the end of the run, the place where it is looked up has come from memory.
+    seen_.prefetch(tag_ = tag_of(key));
     if (offset > 8 * request_.block_bytes && survey_.scattered_bytes > offset) {
       survey_.all_scattered = true;
       prefix_.clear();
     }
+  }
+
+  void end_run(std::uint64_t offset) {
+    if (key_.empty()) return;
+    const std::size_t known = seen_.size();
+    const auto block = static_cast<std::int32_t>(survey_.blocks.size());
+    const std::int32_t first_block = seen_.insert(tag_, block);
+    if (seen_.size() > known) return;
+    survey_.scattered.insert(tag_, 0);
+    survey_.scattered_bytes += 2 * (offset - run_begin_);  // The first run counts too.
+    block_has_strays_ = true;
+    if (first_block != block) survey_.blocks[first_block].has_strays = true;
   }
 
   /// Also notes the bytes up to the end of the key, which the rest of its run will most likely start with.
@@ -124,9 +132,9 @@ class Surveyor {
   Buffer<std::uint32_t> ends_;
   std::vector<Cell> cells_;
   std::string key_, prefix_;
-  std::uint64_t offset_ = 0, run_begin_ = 0, block_begin_ = 0;
+  std::uint64_t tag_ = 0, offset_ = 0, run_begin_ = 0, block_begin_ = 0;
   std::uint32_t line_, block_line_;
-  bool run_is_scattered_ = false, block_has_strays_ = false;
+  bool block_has_strays_ = false;
 };
 
 }  // namespace
@@ -134,16 +142,30 @@ class Surveyor {
 Result<Survey> survey(std::string_view start, Source& source, const SurveyRequest& request) {
   constexpr std::size_t kStep = 1 << 18;
   Surveyor surveyor{request};
-  Buffer<char> text;
-  append(text, start);
-  for (bool last = false; !last && !surveyor.gave_up();) {
-    text.reserve(text.size() + kStep + simd::kOverread);
-    const std::size_t got = GL_TRY(source.read_onto(text, kStep));
-    request.observe(view(text).substr(text.size() - got));
-    last = got < kStep;
-    const std::size_t taken = GL_TRY(surveyor.take(view(text), last));
-    text.erase(text.begin(), text.begin() + static_cast<std::ptrdiff_t>(taken));
-  }
+  // Each piece is read in behind enough room for what the piece before left over, so that little is copied.
+  constexpr std::size_t kRoom = limits::kRowBytes + kContinuationBytes + kStep;
+  GL_ASSERT(start.size() <= kRoom);
+  std::array<Buffer<char>, 3> pieces;
+  std::string left_over{start};
+  bool ended = false;
+  std::atomic<bool> gave_up = false;
+  const auto read = [&](std::size_t slot) -> Result<bool> {
+    if (ended || gave_up) return false;
+    pieces[slot].reserve(kRoom + kStep + simd::kOverread);
+    pieces[slot].resize(kRoom);
+    ended = GL_TRY(source.read_onto(pieces[slot], kStep)) < kStep;
+    return true;
+  };
+  const auto take = [&](std::size_t slot) -> Result<> {
+    Buffer<char>& piece = pieces[slot];
+    request.observe(view(piece).substr(kRoom));
+    std::ranges::copy(left_over, piece.data() + kRoom - left_over.size());
+    const std::string_view text = view(piece).substr(kRoom - left_over.size());
+    left_over = text.substr(GL_TRY(surveyor.take(text, piece.size() < kRoom + kStep)));
+    gave_up = surveyor.gave_up();
+    return {};
+  };
+  GL_TRY(Pipeline{pieces.size(), read, [](std::size_t) { return Result<>{}; }, take}.run());
   return std::move(surveyor).finish();
 }
 

@@ -13,6 +13,13 @@ std::vector<std::string> names_in(std::string_view line, char delimiter) {
   return names;
 }
 
+/// What "Stop ID" was meant to be.
+std::string spec_spelling(std::string_view name) {
+  std::string spelling = ascii_lower(name);
+  std::ranges::replace_if(spelling, [](char c) { return c == ' ' || c == '-'; }, '_');
+  return spelling;
+}
+
 class HeaderReader {
  public:
   HeaderReader(std::string_view start, const Table& table, const Policy& policy, Findings& out)
@@ -72,7 +79,7 @@ class HeaderReader {
   [[nodiscard]] Where here() const { return Where{table_, line_}; }
 
   [[nodiscard]] std::size_t known_among(const std::vector<std::string>& names) const {
-    return std::ranges::count_if(names, [&](const auto& name) { return table_.slot(ascii_lower(name)) != kNone; });
+    return std::ranges::count_if(names, [&](const auto& name) { return table_.slot(spec_spelling(name)) != kNone; });
   }
 
   template <const Rule& R, class... Values>
@@ -143,8 +150,8 @@ class HeaderReader {
       if ((field.need < Need::column && !nowhere_to_stop) || has(field.name)) continue;
       std::string note = formatted("The required column {} is missing.", field.name);
       for (const std::string& name : header_.names) {
-        if (ascii_lower(name) == field.name)
-          note += formatted(" The header has {}, but names are case-sensitive.", name);
+        if (spec_spelling(name) != field.name) continue;
+        note += formatted(" The header has {}, but names are exact and case-sensitive.", name);
       }
       condemn<kMissingRequiredColumn>(field.harm, note, field.name);
       if (field.is_key || nowhere_to_stop) header_.status = Status::unusable;

@@ -166,9 +166,13 @@ class Stream {
     const Buffer<std::int32_t>& trips = batch.columns[kGroup].ints;
     for (std::uint32_t begin = 0, end = 0; begin < batch.size(); begin = end) {
       const std::string_view id = batch.text(begin, kGroup);
-      const std::int32_t trip = trips[begin];
-      for (++end; end < batch.size() && trips[end] == trip && (trip != kNone || batch.text(end, kGroup) == id);) ++end;
-      if (batch.has(begin, kGroup)) work.groups.push_back({{batch, begin, end}, id, trip});
+      std::int32_t trip = trips[begin];
+      // The text decides, as it did in the survey, even where a malformed row has lost its link to the trip.
+      for (++end; end < batch.size() && ((trip != kNone && trips[end] == trip) || batch.text(end, kGroup) == id);
+           ++end) {
+        trip = std::max(trip, trips[end]);
+      }
+      if (trip != kNone || batch.has(begin, kGroup)) work.groups.push_back({{batch, begin, end}, id, trip});
     }
   }
 

@@ -14,6 +14,7 @@ class KeyIndex {
   [[nodiscard]] std::int32_t find(std::string_view text) const {
     return map_.find(text, [this](std::int32_t row) { return value(row); });
   }
+  void prefetch(std::string_view text) const { map_.prefetch(text); }
   [[nodiscard]] std::string_view value(std::size_t row) const { return batch_->text(row, slot_); }
   /// The first row with the same value as this one, or kNone if it has none.
   [[nodiscard]] std::int32_t first(std::size_t row) const { return first_[row]; }

@@ -225,6 +225,14 @@ class ColumnParser {
     });
   }
 
+  /// A new trip's ID is a miss in every cache. Some of its rows are bound to be among those sampled.
+  void prefetch_next_stretch(const KeyIndex& index) const {
+    constexpr std::size_t kStep = 12;
+    if (!field_.is_key) return;
+    const std::size_t end = std::min<std::size_t>(2 * stretch_.end - stretch_.begin, rows_.size());
+    for (std::size_t row = stretch_.end; row < end; row += kStep) index.prefetch(rows_.cell(row, source_));
+  }
+
   void parse_texts(RecentIds* target, std::string_view country) {
     const Kind kind = field_.kind;
     const bool unusual = rows_.unusual_bytes;
@@ -243,6 +251,7 @@ class ColumnParser {
     };
 
     if (target != nullptr) {
+      prefetch_next_stretch(target->index());
       const auto read = [&](std::string_view text, std::int32_t& row) {
         row = target->find(text);
         return is_plain(text) ? Verdict{} : inspect(text);

@@ -77,8 +77,14 @@ inline bool parse_real(std::string_view text, double& value) {
   const std::size_t decimals = text.size() - sign - whole - 1;
   if (whole - 1 >= 7 || decimals - 1 >= 8 || start[whole] != '.') return parse_any_real(text, value);
   std::uint64_t bad = 0;
-  const std::uint64_t units = read_digits(word, whole, bad) * kPowers[decimals] +
-                              read_digits(load<std::uint64_t>(start + whole + 1), decimals, bad);
+  std::uint64_t units = 0;
+  if (whole + decimals < 8) {
+    const std::uint64_t before = (1ULL << 8 * whole) - 1;
+    units = read_digits((word & before) | (word >> 8 & ~before), whole + decimals, bad);
+  } else {
+    units = read_digits(word, whole, bad) * kPowers[decimals] +
+            read_digits(load<std::uint64_t>(start + whole + 1), decimals, bad);
+  }
   value = static_cast<double>(static_cast<std::int64_t>(units)) /
           static_cast<double>(static_cast<std::int64_t>(kPowers[decimals]));
   value = sign == 1 ? -value : value;

@@ -66,7 +66,8 @@ class TableAudit {
         if (text.empty() || same_id(text, last)) continue;
         auto& [set, list] = values_[at];
         const auto next = static_cast<std::int32_t>(list.size());
-        if (set.insert(tag_of(last = text), next) == next) list.push_back(tag_of(text));
+        last = text;
+        if (set.insert(tag_of(text), next) == next) list.push_back(tag_of(text));
       }
     }
   }

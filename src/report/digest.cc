@@ -8,6 +8,7 @@
 
 #include "base/format.h"
 #include "base/text.h"
+#include "gtfs/schema.h"
 
 namespace gateline::report {
 namespace {
@@ -50,6 +51,16 @@ struct Speller {
   std::string operator()(auto other) const { return formatted("{}", other); }
 };
 
+/// Roughly how much a finding sets aside, to put the costly ones first: nothing, a cell, a row or a trip.
+int reach_of(const Entry& entry) {
+  Loss loss = entry.rule->cost.loss;
+  if (loss != Loss::by_field || entry.findings.empty()) return std::to_underlying(loss);
+  const Table* table = entry.findings.front().notice->table;
+  const int slot = table != nullptr ? table->slot(entry.findings.front().sample->field) : -1;
+  loss = slot < 0 ? Loss::row : Cost::of(table->fields[slot].harm).loss;
+  return std::to_underlying(loss == Loss::row && table == &gtfs::kStopTimes ? Loss::trip : loss);
+}
+
 }  // namespace
 
 std::string_view effect_of(Tier tier) {
@@ -71,7 +82,7 @@ std::vector<Entry> by_code(std::span<const Notice> notices) {
 std::vector<Entry> worst_first(std::span<const Notice> notices) {
   auto entries = merge(notices, [](const Notice& notice) { return std::pair{notice.rule->code, notice.tier}; });
   std::ranges::stable_sort(entries, {}, [](const Entry& entry) {
-    return std::tuple{entry.tier, entry.waiver.has_value(), entry.rule->severity, ~entry.total};
+    return std::tuple{entry.tier, entry.waiver.has_value(), entry.rule->severity, -reach_of(entry), ~entry.total};
   });
   return entries;
 }

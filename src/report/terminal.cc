@@ -41,8 +41,10 @@ std::string summary_text(const gtfs::Judgement& judgement, const SummaryOptions&
   std::vector<NamedTally> tables;
   tables.reserve(judgement.tables.size());
   for (const auto& [table, tally] : judgement.tables) tables.push_back({std::string{table->file}, tally});
-  std::vector blocks{heading(judgement, options, pen), matrix_text(judgement.notices, pen), tallies_text(tables, pen),
-                     findings_text(judgement.notices, pen), not_run_text(judgement.not_run, pen)};
+  // Where no table was judged, a matrix of zeros would read as a clean result.
+  std::vector blocks{heading(judgement, options, pen), tables.empty() ? "" : matrix_text(judgement.notices, pen),
+                     tallies_text(tables, pen), findings_text(judgement.notices, pen),
+                     not_run_text(judgement.not_run, pen)};
   std::erase(blocks, "");
   return join(blocks, "\n");
 }

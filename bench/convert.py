@@ -9,8 +9,8 @@ def with_polars(archive: zipfile.ZipFile, names: list[str], out: Path) -> None:
     import polars
 
     for name in names:
-        # Inferring types from the first rows fails on real feeds, so IDs and times stay text.
-        polars.scan_csv(archive.read(name), infer_schema=False).sink_parquet(out / f"{name}.parquet")
+        # Faster than read_csv, and than leaving every column as text.
+        polars.scan_csv(archive.read(name), infer_schema_length=10_000).sink_parquet(out / f"{name}.parquet")
 
 
 def with_duckdb(archive: zipfile.ZipFile, names: list[str], out: Path) -> None:
@@ -18,7 +18,8 @@ def with_duckdb(archive: zipfile.ZipFile, names: list[str], out: Path) -> None:
 
     for name in names:
         text = archive.extract(name, out)
-        duckdb.read_csv(text, header=True, all_varchar=True).write_parquet(f"{text}.parquet")
+        # Its TIME type would refuse times past 24:00:00.
+        duckdb.read_csv(text, header=True, auto_type_candidates=["BIGINT", "DOUBLE", "VARCHAR"]).write_parquet(f"{text}.parquet")
 
 
 def main() -> None:

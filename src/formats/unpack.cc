@@ -6,7 +6,6 @@
 
 #include <algorithm>
 
-#include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "formats/archive.h"
@@ -98,7 +97,11 @@ class MemoryFile {
 SourcePtr unzstd(SourcePtr packed) { return std::make_unique<Unzstd>(std::move(packed)); }
 
 Result<std::vector<Member>> unpack(const Opener& input, const std::string& path, const Encoding& encoding) {
-  if (!is_zip(GL_TRY(start_of(input)))) return std::vector{member("", input, encoding)};
+  if (const std::string start = GL_TRY(start_of(input)); !is_zip(start)) {
+    Member only = member("", input, encoding);
+    if (!is_gzip(start) && !is_zstd(start) && encoding.name().empty()) only.path = path;
+    return std::vector{only};
+  }
   std::shared_ptr<MemoryFile> copy;
   if (path.empty()) {
     copy = std::make_shared<MemoryFile>();
@@ -114,13 +117,20 @@ Result<std::vector<Member>> unpack(const Opener& input, const std::string& path,
 }
 
 Result<std::string_view> Excerpts::take(std::uint64_t offset, std::size_t size) {
+  const auto shrunk = [] { return fail(Blame::outside, "the input is shorter than when it was read"); };
+  if (members_.size() == 1 && !members_.front().path.empty()) {
+    if (!file_) file_ = GL_TRY(File::open(members_.front().path));
+    text_.resize(size);
+    if (GL_TRY(file_->read_at(offset, text_)) < size) return shrunk();
+    return view(text_);
+  }
   GL_ASSERT(offset >= text_offset_);
   while (offset + size > text_offset_ + text_.size()) {
     const std::size_t passed = std::min<std::uint64_t>(offset - text_offset_, text_.size());
     text_.erase(text_.begin(), text_.begin() + static_cast<std::ptrdiff_t>(passed));
     text_offset_ += passed;
     if (source_ && GL_TRY(source_->read_onto(text_, kStep)) > 0) continue;
-    if (next_member_ == members_.size()) return fail(Blame::outside, "the input is shorter than when it was read");
+    if (next_member_ == members_.size()) return shrunk();
     source_ = GL_TRY(members_[next_member_++].open());
   }
   return view(text_).substr(offset - text_offset_, size);

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/file.h"
 #include "formats/encoding.h"
 #include "formats/source.h"
 
@@ -17,6 +19,8 @@ struct Member {
   /// Empty unless it is in a zip.
   std::string name;
   Opener open;
+  /// Set if the text is a file as it stands.
+  std::string path;
 };
 
 /// The texts of an input that is plain, gzip, zstd or a zip of those, as UTF-8. A zip is read at `path`; without one
@@ -37,6 +41,7 @@ class Excerpts {
  private:
   std::vector<Member> members_;
   std::size_t next_member_ = 0;
+  std::optional<File> file_;
   SourcePtr source_;
   Buffer<char> text_;
   std::uint64_t text_offset_ = 0;

@@ -8,11 +8,11 @@ namespace gateline::records {
 
 constexpr Rule loses_record(std::string_view code, Domain domain, Reason reason, std::string_view summary,
                             std::string_view fix) {
-  return error(code, domain, Loss::row, reason, "line,field,message", summary, fix).ours();
+  return error(code, domain, Loss::row, reason, "line,fieldName,message", summary, fix).ours();
 }
 
 constexpr Rule remark(std::string_view code, Domain domain, std::string_view summary, std::string_view fix) {
-  return warning(code, domain, "line,field,message", summary, fix).ours();
+  return warning(code, domain, "line,fieldName,message", summary, fix).ours();
 }
 
 inline constexpr Rule kMalformed =
@@ -46,7 +46,7 @@ inline constexpr Rule kImplausible =
                  "The device could not have reached this position from its neighbouring one in the time between.",
                  "Check the device's receiver and clock, or raise the contract's `max_speed_kph` and replay.");
 inline constexpr Rule kBreaker =
-    error("record_circuit_breaker", Domain::format, Loss::nothing, Reason::unknown, "line,field,message",
+    error("record_circuit_breaker", Domain::format, Loss::nothing, Reason::unknown, "line,fieldName,message",
           "So many records are bad that the input's format has probably changed.",
           "Adapt the contract and run `gateline replay`, or publish the sound part with --publish-blocked.")
         .blocking()

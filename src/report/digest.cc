@@ -121,7 +121,8 @@ std::vector<Detail> details_of(const Rule& rule, const Sample& sample) {
   const bool marked = mark_cell(sample).marked;
   const auto shown_already = [&](std::string_view name, std::string_view value) {
     if (name == "filename" || name == "childFilename") return value == sample.file;
-    if (name == "csvRowNumber" || name == "newCsvRowNumber") return value == std::to_string(sample.line);
+    if (name == "csvRowNumber" || name == "newCsvRowNumber" || name == "line")
+      return value == std::to_string(sample.line);
     if (name == "fieldName" || name == "childFieldName" || name == "columnName") return value == sample.field;
     if (name == "fieldValue") return marked && value == sample.value;
     return (name == "message" || name == "parentFilename" || name == "parentFieldName") && sample.note.contains(value);

@@ -108,12 +108,14 @@ int put_code_width(Buffer<char>& body, const Dictionary& dictionary) {
   return width;
 }
 
-/// False if the dictionary is no longer worth having, which is then left as it was.
-bool look_up(Dictionary& dictionary, Texts texts, std::size_t earlier_values, std::span<std::uint32_t> codes) {
+/// False if the dictionary is no longer worth having, which is then left as it was. A text often repeats the one a
+/// row before, which is `stride` texts back.
+bool look_up(Dictionary& dictionary, Texts texts, std::size_t stride, std::size_t earlier_values,
+             std::span<std::uint32_t> codes) {
   const std::size_t before = dictionary.size();
   for (std::size_t index = 0; index < texts.size(); ++index) {
-    const bool repeats = index > 0 && texts[index] == texts[index - 1];
-    codes[index] = repeats ? codes[index - 1] : dictionary.code_of(texts[index]);
+    const bool repeats = index >= stride && same_id(texts[index], texts[index - stride]);
+    codes[index] = repeats ? codes[index - stride] : dictionary.code_of(texts[index]);
   }
   const std::size_t values = earlier_values + texts.size();
   const bool distinct = values >= kLeastToJudge && dictionary.size() > values - values / 32;
@@ -122,10 +124,10 @@ bool look_up(Dictionary& dictionary, Texts texts, std::size_t earlier_values, st
   return false;
 }
 
-PageEncoding put_texts(Buffer<char>& body, Chunk& chunk, Texts texts) {
+PageEncoding put_texts(Buffer<char>& body, Chunk& chunk, Texts texts, std::size_t stride = 1) {
   if (Dictionary* const dictionary = chunk.open_dictionary()) {
     const auto codes = scratch_numbers(texts.size());
-    if (look_up(*dictionary, texts, chunk.values(), codes)) {
+    if (look_up(*dictionary, texts, stride, chunk.values(), codes)) {
       put_hybrid(body, codes, put_code_width(body, *dictionary));
       return PageEncoding::dictionary;
     }
@@ -168,7 +170,7 @@ void write_map_leaf(Chunk& chunk, std::uint32_t depth, std::span<const std::uint
   for (const std::uint32_t count : entries) at = std::fill_n(at, std::max(count, 1U), count == 0 ? 0 : depth);
   put_levels(body, [&] { put_hybrid(body, levels, 2); });
 
-  const PageEncoding encoding = put_texts(body, chunk, texts);
+  const PageEncoding encoding = put_texts(body, chunk, texts, std::ranges::max(entries));
   chunk.add_page(encoding, slots, texts.size(), view(body));
 }
 

@@ -121,16 +121,27 @@ void TableWriter::write_field(const Batch& batch, const Verdicts& verdicts, int 
 
 void TableWriter::write_extra(const Batch& batch, const Verdicts& verdicts, ColumnWriter& out) {
   if (batch.layout->extra_names.empty()) return out.write_nulls(rows_.size());
+  struct Extra {
+    int slot, source;
+    const CellState* states;
+    bool cells_lost;
+    std::string_view name;
+  };
+  std::vector<Extra> extras;
+  for (auto slot = static_cast<int>(batch.table().fields.size()); slot < std::ssize(batch.columns); ++slot) {
+    extras.push_back({slot, batch.layout->sources[slot], batch.columns[slot].states.data(),
+                      verdicts.has_lost_cells(slot), batch.layout->name(slot)});
+  }
   texts_.clear();
   names_.clear();
   Buffer<std::uint32_t>& entries = some_rows_;
   entries.clear();
   for (const std::uint32_t row : rows_) {
     const std::size_t before = texts_.size();
-    for (auto slot = static_cast<int>(batch.table().fields.size()); slot < std::ssize(batch.columns); ++slot) {
-      if (!batch.has(row, slot) || (verdicts.has_lost_cells(slot) && verdicts.is_lost(row, slot))) continue;
-      names_.push_back(batch.layout->name(slot));
-      texts_.push_back(batch.text(row, slot));
+    for (const Extra& extra : extras) {
+      if (extra.states[row] != CellState::filled || (extra.cells_lost && verdicts.is_lost(row, extra.slot))) continue;
+      names_.push_back(extra.name);
+      texts_.push_back(batch.rows.cell(row, extra.source));
     }
     entries.push_back(texts_.size() - before);
   }

@@ -77,7 +77,7 @@ bool is_possible_phone(std::string_view text, std::string_view country) {
   std::string number = ascii_lower(text);
   number.erase(0, number.find_first_of("+0123456789"));
   // An extension.
-  for (const std::string_view mark : {"ext", " x", "#", ",", {11}}) number = number.substr(0, number.find(mark));
+  for (const std::string_view mark : {"ext", " x", "#", ",", ";"}) number = number.substr(0, number.find(mark));
   if (const auto x = number.rfind('x'); x != std::string::npos && x > 0 && number[x - 1] <= '9') number.resize(x);
 
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };

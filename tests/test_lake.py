@@ -102,7 +102,7 @@ def test_the_same_content_is_published_once(lake, tmp_path):
 
 @pytest.mark.parametrize("name", [*BASE, "notes.txt"])
 def test_a_change_anywhere_is_a_new_version(lake, name):
-    files = {file: text + "\n" * 300_000 for file, text in (BASE | {"notes.txt": ""}).items()}
+    files = {file: text + "\n" * 300_000 for file, text in (BASE | {"notes.txt": "Spring"}).items()}
     lake.ingest(files)
     for text in ("\n" + files[name][:-1], files[name][:-2] + " \n"):
         assert lake.ingest(files | {name: text})["status"] == "published"

@@ -45,7 +45,7 @@ Result<std::optional<std::string>> Section::text(std::string_view key) {
 }
 
 Result<std::optional<std::string>> Section::path(std::string_view key) {
-  const std::optional<std::string> value = GL_TRY(text(key));
+  std::optional<std::string> value = GL_TRY(text(key));
   if (!value || value->contains("://")) return value;
   return (std::filesystem::path{node_->file}.parent_path() / *value).string();
 }
@@ -72,7 +72,7 @@ Result<std::optional<std::vector<double>>> Section::numbers(std::string_view key
 
 Result<std::optional<std::size_t>> Section::choice(std::string_view key,
                                                    std::initializer_list<std::string_view> options) {
-  const std::optional<std::string> value = GL_TRY(text(key));
+  std::optional<std::string> value = GL_TRY(text(key));
   if (!value) return std::nullopt;
   const auto* found = std::ranges::find(options, ascii_lower(*value), ascii_lower);
   if (found != options.end()) return found - options.begin();

@@ -41,6 +41,7 @@ Json rule_json(const Rule& rule) {
   Json threshold;
   if (!rule.threshold_unit.empty()) threshold = {{"value", rule.threshold}, {"unit", rule.threshold_unit}};
   return {{"code", rule.code},
+          {"applies_to", rule.code.starts_with("record_") ? "records" : "gtfs"},
           {"tier", tiers_of(rule)},
           {"domain", name_of(rule.domain)},
           {"severity", name_of(rule.severity)},
@@ -95,7 +96,8 @@ samples in report.json.
 | P0/P1 | The tier and what is set aside follow [the field](#fields). |
 
 The tables give each rule's usual tier and loss; a few rules weigh the case. The severity is the canonical validator's.
-Codes are those of its release 8.0.1, unless marked *newer* (from a later one) or *ours*.
+Codes are those of its release 8.0.1, unless marked *newer* (from a later one) or *ours*. Those that start
+with `record_` are for [telemetry and fare files](records.md).
 
 A config can change a rule for all feeds, or for one under `[feeds.ID.rules.CODE]`:
 

@@ -56,7 +56,7 @@ std::int32_t next_character(std::string_view& text) {
   const int size = static_cast<int>(std::min<std::size_t>(text.size(), U8_MAX_LENGTH));
   int taken = 0;
   UChar32 character = 0;
-  U8_NEXT(bytes, taken, size, character);
+  U8_NEXT(bytes, taken, size, character);  // NOLINT(bugprone-inc-dec-in-conditions)
   text.remove_prefix(taken);
   return character;
 }

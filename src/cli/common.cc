@@ -40,7 +40,7 @@ Result<std::unique_ptr<lake::Store>> open_lake(const Arguments& arguments, const
 }
 
 Result<std::vector<std::string>> chosen_feeds(const Arguments& arguments, lake::Store& store) {
-  const std::vector<std::string> feeds = GL_TRY(lake::list_feeds(store));
+  std::vector<std::string> feeds = GL_TRY(lake::list_feeds(store));
   if (!arguments.has("--feed")) return feeds;
   const std::string feed = arguments.get("--feed");
   if (std::ranges::contains(feeds, feed)) return std::vector{feed};
@@ -95,7 +95,7 @@ void complain(std::string_view message) {
 
 bool use_colour() { return isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr; }
 
-ProgressBar::ProgressBar(std::string label, const Progress& progress) {
+ProgressBar::ProgressBar(const std::string& label, const Progress& progress) {
   if (isatty(STDERR_FILENO) == 0) return;
   painter_ = std::jthread{[label = printable(label, 36), &progress](const std::stop_token& stop) {
     constexpr std::size_t kWidth = 30;

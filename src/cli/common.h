@@ -59,7 +59,7 @@ bool use_colour();
 /// Shows a bar on standard error, if that is a terminal and the work takes a while, until it is destroyed.
 class ProgressBar {
  public:
-  ProgressBar(std::string label, const Progress& progress);
+  ProgressBar(const std::string& label, const Progress& progress);
 
  private:
   std::jthread painter_;

@@ -55,7 +55,7 @@ class Verified final : public Source {
       : unpacked_(std::move(unpacked)), name_(printable(stat.name)), left_(stat.size), expected_crc_(stat.crc) {}
 
   Result<std::size_t> read(std::span<char> into) override {
-    const auto got = unpacked_->read(into);
+    auto got = unpacked_->read(into);
     if (!got) return damaged(got.error().message);
     if (*got > left_) return damaged("it unpacks to more than the size that the zip states");
     left_ -= *got;

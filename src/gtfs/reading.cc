@@ -42,7 +42,7 @@ std::unexpected<Error> too_large_to_hold() {
 }  // namespace
 
 Result<> Reading::load(const std::string& path, bool with_fingerprint) {
-  const Result<> loaded = load_files(path, with_fingerprint);
+  Result<> loaded = load_files(path, with_fingerprint);
   if (!loaded && loaded.error().blame != Blame::data) return loaded;
   if (loaded) {
     check_references();

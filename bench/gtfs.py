@@ -118,7 +118,7 @@ class Bench:
         for feed in self.feeds:
             path = self.path_of(feed)
             ours = self.time_validate(path, feed.date)
-            inflation = self.time("ISA-L alone, one thread", [python, "-c", INFLATE, path])
+            inflation = self.time("ISA-L through zipfile, one thread", [python, "-c", INFLATE, path])
             print(f"  {ours.seconds / inflation.seconds:.1f} times as long as inflation (the aim is 3)")
             fastest = self.time_validators(python, path, feed.date)
             self.targets.at_least("times as fast as the faster", fastest / ours.seconds, 10)
@@ -131,10 +131,18 @@ class Bench:
     def larger_real_feeds(self) -> Iterator[tuple[Path, str]]:
         for name, expected in json.loads((SHARED / "data" / "expected-notices.json").read_text()).items():
             path = SHARED / "data" / name
-            if path.suffix == ".zip":
-                with zipfile.ZipFile(path) as archive:
-                    if sum(archive.read(entry).count(b"\n") for entry in archive.namelist()) >= 100_000:
-                        yield path, expected["date"]
+            if path.suffix != ".zip":
+                continue
+            with zipfile.ZipFile(path) as archive:
+                if sum(archive.read(entry).count(b"\n") for entry in archive.namelist()) < 100_000:
+                    continue
+                if "stops.txt" not in archive.namelist():
+                    # gtfs-guru reads nothing of a feed that sits in a folder, so everyone gets it at the root.
+                    path = self.work / path.name
+                    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as flat:
+                        for entry in (entry for entry in archive.namelist() if entry.endswith(".txt")):
+                            flat.writestr(Path(entry).name, archive.read(entry))
+            yield path, expected["date"]
 
     def untiled(self) -> None:
         if not self.real:

@@ -29,8 +29,6 @@ std::size_t thread_count() {
   return count;
 }
 
-std::size_t thread_number() { return std::max(0, tbb::this_task_arena::current_thread_index()); }
-
 Result<> in_parallel(std::size_t count, const std::function<Result<>(std::size_t)>& task) {
   std::vector<Result<>> results(count);
   std::atomic<std::size_t> next = 0;

@@ -11,8 +11,6 @@ namespace gateline {
 /// Caps the threads of the whole process; 0 means all cores. Call it once, before any parallel work.
 void limit_threads(std::size_t count);
 std::size_t thread_count();
-/// The calling thread's number, below thread_count(), for state that each thread keeps to itself.
-std::size_t thread_number();
 
 /// Runs task(0) to task(count - 1), starting them in that order. Returns the error of the first that failed.
 Result<> in_parallel(std::size_t count, const std::function<Result<>(std::size_t)>& task);

@@ -57,7 +57,7 @@ void Chunk::store(PageEncoding encoding, std::size_t slots, std::string_view bod
     --resting_;
     put_stored(bytes_, body);
   } else {
-    put_compressed(bytes_, body);
+    put_compressed(bytes_, body, plain_ ? Repeats::few : Repeats::many);
     if (body.size() >= kLeastToJudge && (bytes_.size() - start) * 8 > body.size() * 7) resting_ = kRestingPages;
   }
   pages_.push_back({encoding, slots, body.size(), bytes_.size() - start});

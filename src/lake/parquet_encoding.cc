@@ -1,5 +1,6 @@
 #include "lake/parquet_encoding.h"
 
+#define ZSTD_STATIC_LINKING_ONLY  // For ZSTD_c_literalCompressionMode.
 #include <zstd.h>
 
 #include <algorithm>
@@ -205,12 +206,16 @@ void put_bit_run(Buffer<char>& out, std::span<const std::uint8_t> flags) {
 Bounds put_deltas(Buffer<char>& out, std::span<const std::int32_t> values) { return write_deltas32(out, values); }
 Bounds put_deltas(Buffer<char>& out, std::span<const std::int64_t> values) { return write_deltas64(out, values); }
 
-void put_compressed(Buffer<char>& out, std::string_view bytes) {
+void put_compressed(Buffer<char>& out, std::string_view bytes, Repeats repeats) {
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context{ZSTD_createCCtx(), ZSTD_freeCCtx};
   GL_ASSERT(context != nullptr);
   const std::size_t room = ZSTD_compressBound(bytes.size());
   char* const at = extend(out, room);
-  const std::size_t size = ZSTD_compressCCtx(context.get(), at, room, bytes.data(), bytes.size(), kZstdLevel);
+  // Tokens and random IDs shrink by Huffman coding alone, and a close search for matches would triple the time.
+  constexpr int kSkimmingLevel = -12;
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, repeats == Repeats::few ? kSkimmingLevel : kZstdLevel);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
+  const std::size_t size = ZSTD_compress2(context.get(), at, room, bytes.data(), bytes.size());
   GL_ASSERT(ZSTD_isError(size) == 0);
   cut(out, at + size);
 }

@@ -41,8 +41,9 @@ Bounds put_deltas(Buffer<char>& out, std::span<const std::int64_t> values);
 
 inline constexpr int kZstdLevel = 1;
 
+enum class Repeats : std::uint8_t { many, few };
 /// A zstd frame.
-void put_compressed(Buffer<char>& out, std::string_view bytes);
+void put_compressed(Buffer<char>& out, std::string_view bytes, Repeats repeats = Repeats::many);
 /// A zstd frame that holds the bytes as they are.
 void put_stored(Buffer<char>& out, std::string_view bytes);
 

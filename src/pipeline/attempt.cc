@@ -62,10 +62,9 @@ Result<> Attempt::commit(lake::Transaction& transaction, std::span<const Notice>
   return committed;
 }
 
-void Attempt::conclude(Result<> attempted, std::string_view state) {
+void Attempt::conclude(const Result<>& attempted, std::string_view state) {
   if (!attempted) {
-    Error& error = attempted.error();
-    if (past_commit_) error.message += "; the run is committed, and the feed's next run finishes it";
+    const Error& error = attempted.error();
     note_failure(error, error.blame == Blame::outside ? "io_error" : "data_error");
   }
   if (!attempted && !past_commit_) {

@@ -24,7 +24,7 @@ class Attempt {
   Result<> commit(lake::Transaction& transaction, std::span<const Notice> notices, std::span<const NotRun> not_run,
                   std::string_view state);
   /// Completes the summary. A failure is committed with `state`, if the lake can still be written.
-  void conclude(Result<> attempted, std::string_view state);
+  void conclude(const Result<>& attempted, std::string_view state);
 
   lake::FeedLog& log_;
   lake::Run run_;

@@ -63,7 +63,7 @@ class Ingest : Attempt {
     } else {
       // The input is on record even if nothing came of it, so that it can be replayed.
       if (!attempted && !run_.raw_path.empty()) feed_.history.input = input_;
-      conclude(std::move(attempted), run_.raw_path.empty() ? log_.state() : feed_.history.state());
+      conclude(attempted, run_.raw_path.empty() ? log_.state() : feed_.history.state());
     }
     return {std::move(summary_), std::move(notices_), std::move(not_run_), std::move(remarks_)};
   }

@@ -1,7 +1,10 @@
 #include "records/seal.h"
 
+// For the SHA256_* calls of the tokenizer.
+#define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/evp.h>
 #include <openssl/rand.h>
+#include <openssl/sha.h>
 #include <zstd.h>
 
 #include <array>
@@ -161,19 +164,28 @@ SourcePtr Seal::open_stream(SourcePtr sealed) const {
   return unzstd(std::make_unique<SealedSource>(std::move(sealed), *this));
 }
 
-Tokenizer::Tokenizer(const Seal& seal) : context_(nullptr, EVP_MAC_CTX_free) {
-  static EVP_MAC* const algorithm = EVP_MAC_fetch(nullptr, "HMAC", nullptr);
-  context_.reset(EVP_MAC_CTX_new(algorithm));
-  std::string digest = "SHA256";
-  const std::array settings{OSSL_PARAM_construct_utf8_string("digest", digest.data(), 0), OSSL_PARAM_construct_end()};
-  GL_ASSERT(EVP_MAC_init(context_.get(), in(seal.token_key_), kKeyBytes, settings.data()) == 1);
+/// The two hashes of RFC 2104, each past its block of key. EVP_MAC allocates twice to get back to them, which
+/// costs as much as the hashing.
+struct Tokenizer::Keyed {
+  SHA256_CTX inner, outer;
+};
+
+Tokenizer::Tokenizer(const Seal& seal) {
+  const auto keyed = [&](char pad) {
+    std::string block(SHA256_CBLOCK, pad);
+    for (std::size_t at = 0; at < kKeyBytes; ++at) block[at] ^= seal.token_key_[at];
+    SHA256_CTX hash;
+    GL_ASSERT(SHA256_Init(&hash) == 1 && SHA256_Update(&hash, block.data(), block.size()) == 1);
+    return hash;
+  };
+  keyed_ = std::make_shared<const Keyed>(keyed(0x36), keyed(0x5C));
 }
 
-std::string_view Tokenizer::spell(std::string_view value, char* token) {
-  std::array<unsigned char, 32> code{};
-  GL_ASSERT(EVP_MAC_init(context_.get(), nullptr, 0, nullptr) == 1 &&
-            EVP_MAC_update(context_.get(), in(value), value.size()) == 1 &&
-            EVP_MAC_final(context_.get(), code.data(), nullptr, code.size()) == 1);
+std::string_view Tokenizer::spell(std::string_view value, char* token) const {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> code{};
+  auto [inner, outer] = *keyed_;
+  GL_ASSERT(SHA256_Update(&inner, in(value), value.size()) == 1 && SHA256_Final(code.data(), &inner) == 1 &&
+            SHA256_Update(&outer, code.data(), code.size()) == 1 && SHA256_Final(code.data(), &outer) == 1);
   for (std::size_t at = 0; at < kSize; ++at) token[at] = "0123456789abcdef"[code[at / 2] >> (at % 2 == 0 ? 4 : 0) & 15];
   return {token, kSize};
 }

@@ -8,8 +8,6 @@
 
 #include "formats/source.h"
 
-struct evp_mac_ctx_st;
-
 namespace gateline::records {
 
 /// Ends the name of an archived input that is sealed.
@@ -42,16 +40,17 @@ class Seal {
   std::uint64_t seed_ = 0;
 };
 
-/// Gives a value the same token wherever it comes: half of its HMAC-SHA-256, in hexadecimal. For one thread at a time.
+/// Gives a value the same token wherever it comes: half of its HMAC-SHA-256, in hexadecimal.
 class Tokenizer {
  public:
   static constexpr std::size_t kSize = 32;
 
   explicit Tokenizer(const Seal& seal);
-  std::string_view spell(std::string_view value, char* token);
+  std::string_view spell(std::string_view value, char* token) const;
 
  private:
-  std::unique_ptr<evp_mac_ctx_st, void (*)(evp_mac_ctx_st*)> context_;
+  struct Keyed;
+  std::shared_ptr<const Keyed> keyed_;
 };
 
 }  // namespace gateline::records

@@ -19,7 +19,9 @@ def with_duckdb(archive: zipfile.ZipFile, names: list[str], out: Path) -> None:
     for name in names:
         text = archive.extract(name, out)
         # Its TIME type would refuse times past 24:00:00.
-        duckdb.read_csv(text, header=True, auto_type_candidates=["BIGINT", "DOUBLE", "VARCHAR"]).write_parquet(f"{text}.parquet")
+        duckdb.read_csv(text, header=True, auto_type_candidates=["BIGINT", "DOUBLE", "VARCHAR"]).write_parquet(
+            f"{text}.parquet"
+        )
 
 
 def main() -> None:

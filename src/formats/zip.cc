@@ -120,7 +120,8 @@ class Zip final : public Archive {
     if (file == nullptr) return fail(Blame::data, "{} in the zip is damaged: {}", name, zip_strerror(zip));
     SourcePtr source = std::make_unique<EntryBytes>(handle_, file);
     // libzip gives no bytes at all for an empty file.
-    if (deflated && stat.size > 0) source = (stat.comp_method == ZIP_CM_DEFLATE ? inflate : inflate64)(std::move(source));
+    if (deflated && stat.size > 0)
+      source = (stat.comp_method == ZIP_CM_DEFLATE ? inflate : inflate64)(std::move(source));
     return std::make_unique<Verified>(std::move(source), stat);
   }
 

@@ -21,7 +21,11 @@ bool is_number(std::string_view text) {
     while (at < text.size() && text[at] >= '0' && text[at] <= '9') ++at;
     return at > from;
   };
-  const auto skip = [&](char c) { return at < text.size() && text[at] == c && ++at != 0; };
+  const auto skip = [&](char c) {
+    const bool found = at < text.size() && text[at] == c;
+    at += found ? 1 : 0;
+    return found;
+  };
   if (!skip('0') && !digits()) return text == "NaN" || text.substr(at) == "Infinity";
   if (skip('.') && !digits()) return false;
   if (skip('e') || skip('E')) {

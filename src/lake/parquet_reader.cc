@@ -310,6 +310,4 @@ Result<> read_parquet(Store& store, std::string_view key, std::span<const Column
   return {};
 }
 
-Result<std::uint64_t> row_count(Store& store, std::string_view key) { return GL_TRY(Reader::open(store, key)).rows(); }
-
 }  // namespace gateline::lake

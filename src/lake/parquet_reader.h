@@ -35,7 +35,4 @@ struct ParquetBatch {
 Result<> read_parquet(Store& store, std::string_view key, std::span<const ColumnSpec> columns,
                       const std::function<Result<>(const ParquetBatch&)>& visit);
 
-/// Reads only the footer.
-Result<std::uint64_t> row_count(Store& store, std::string_view key);
-
 }  // namespace gateline::lake

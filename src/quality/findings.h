@@ -37,7 +37,6 @@ struct Where {
   /// A whole file, or a line of it that is no longer in memory.
   explicit Where(const Table& in, std::uint32_t on_line = 0) : table(&in), line(on_line) {}
 
-  Where&& and_cell(Position second) && { return second_slot = second.slot, std::move(*this); }
   /// Replaces the rule's own cost, where the harm depends on the case.
   Where&& costing(Cost value) && { return cost = value, std::move(*this); }
   Where&& near(LatLon value) && { return place = value, std::move(*this); }

@@ -9,7 +9,7 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -fno-m
 add_link_options(-fuse-ld=mold -Wl,--as-needed)
 
 find_package(PkgConfig REQUIRED)
-foreach(package arrow parquet libcrypto icu-uc icu-i18n libhwy libisal libpsl libzip libzstd re2 simdjson tbb)
+foreach(package arrow parquet libcrypto libcurl icu-uc icu-i18n libhwy libisal libpsl libzip libzstd re2 simdjson tbb)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 find_library(ICONV iconv REQUIRED)

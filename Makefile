@@ -7,7 +7,7 @@ CONDA := $(firstword $(foreach client,micromamba mamba conda,$(shell command -v 
 export PATH := $(ENV)/bin:$(PATH)
 export PKG_CONFIG_PATH := $(ENV)/lib/pkgconfig
 
-.PHONY: build demo test lint format bench bench-records docs clean
+.PHONY: build demo test lint format bench docs clean
 
 build: $(BUILD)/build.ninja
 	@$(ENV)/bin/ninja -C $(BUILD) -j$$(nproc) $(TARGET)
@@ -55,8 +55,8 @@ format: $(ENV)/.made
 bench: build
 	$(ENV)/bin/python bench/gtfs.py --gateline $(BUILD)/gateline --work $(BUILD)/bench $(ARGS)
 
-bench-records: build
-	$(ENV)/bin/python bench/records.py --gateline $(BUILD)/gateline --work $(BUILD)/bench $(ARGS)
+bench-%: build
+	$(ENV)/bin/python bench/$*.py --gateline $(BUILD)/gateline --work $(BUILD)/bench $(ARGS)
 
 docs: build
 	$(BUILD)/gateline explain --markdown > docs/rules.md

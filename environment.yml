@@ -31,6 +31,13 @@ dependencies:
   - cli11 >=2.4
   - tomlplusplus >=3.3
   - inja >=3.4
+  - libcurl >=8.10
+  - libprotobuf
+  - prometheus-cpp
+  - aws-sdk-cpp
+  - libgoogle-cloud-storage-devel
+  # What `gateline sql` starts
+  - duckdb-cli >=1.2
   # Tests and checks
   - python >=3.12,<3.14
   - pytest
@@ -40,6 +47,9 @@ dependencies:
   - polars >=1.20
   - pandas
   - pydantic >=2
+  - pyyaml
+  - sqlglot
+  - openssh
   - clang-tools >=22,<23
   - clang-22
   - ruff

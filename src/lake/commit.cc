@@ -50,13 +50,16 @@ std::string spell_entry(const Entry& entry) {
                      {"size", file.size},
                      {"xxh3_128", file.fingerprint}});
   }
+  Json marks = Json::object();
+  for (const auto& [name, value] : entry.marks) marks[name] = Json::parse(value);
   const Json json = {{"sequence", entry.sequence},
                      {"run_id", entry.run_id},
                      {"status", entry.status},
                      {"committed_at_micros", entry.committed_at.micros},
                      {"files", std::move(files)},
                      {"removed", entry.removed},
-                     {"state", entry.state.empty() ? Json{} : Json::parse(entry.state)}};
+                     {"state", entry.state.empty() ? Json{} : Json::parse(entry.state)},
+                     {"marks", std::move(marks)}};
   return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
@@ -74,6 +77,8 @@ std::optional<Entry> parse_entry(const std::string& text) {
       if (turn >= kTurns.size()) return std::nullopt;
       entry.files.push_back({file.at("key"), file.at("staged"), kTurns[turn], file.at("size"), file.at("xxh3_128")});
     }
+    const Json marks = json.value("marks", Json::object());
+    for (const auto& [name, value] : marks.items()) entry.marks[name] = value.dump();
     return entry;
   } catch (const Json::exception&) {
     return std::nullopt;
@@ -102,7 +107,26 @@ Result<std::uint64_t> find_last(Store& store, std::string_view feed_id, std::uin
   return last;
 }
 
+Result<std::uint64_t> read_hint(Store& store, std::string_view feed_id) {
+  return number_before(GL_TRY(store.read(head_key(feed_id))).value_or(""), "\n");
+}
+
+Result<Entry> read_entry(Store& store, std::string_view feed_id, std::uint64_t sequence) {
+  const std::string key = entry_key(feed_id, sequence);
+  const std::optional<std::string> text = GL_TRY(store.read(key));
+  if (!text) return fail(Blame::data, "the commit {} is missing", store.locate(key));
+  std::optional<Entry> parsed = parse_entry(*text);
+  if (!parsed || parsed->sequence != sequence) return fail(Blame::data, "the commit {} is damaged", store.locate(key));
+  return *std::move(parsed);
+}
+
 }  // namespace
+
+Result<std::optional<Entry>> peek_last_entry(Store& store, std::string_view feed_id) {
+  const std::uint64_t last = GL_TRY(find_last(store, feed_id, GL_TRY(read_hint(store, feed_id))));
+  if (last == 0) return std::nullopt;
+  return GL_TRY(read_entry(store, feed_id, last));
+}
 
 /// Measures a file on its way to staging.
 class StagedFile final : public Sink {
@@ -164,7 +188,7 @@ Result<FeedLog> FeedLog::open(Store& store, std::string_view feed_id) {
 }
 
 Result<> FeedLog::recover() {
-  const std::uint64_t hint = number_before(GL_TRY(store_->read(head_key(feed_id_))).value_or(""), "\n");
+  const std::uint64_t hint = GL_TRY(read_hint(*store_, feed_id_));
   const std::uint64_t last = GL_TRY(find_last(*store_, feed_id_, hint));
   if (last == 0) return {};
   last_ = GL_TRY(entry(last));
@@ -175,15 +199,12 @@ Result<> FeedLog::recover() {
   return finish();
 }
 
-Result<Entry> FeedLog::entry(std::uint64_t sequence) const {
-  const std::string key = entry_key(feed_id_, sequence);
-  const std::optional<std::string> text = GL_TRY(store_->read(key));
-  if (!text) return fail(Blame::data, "the commit {} is missing", store_->locate(key));
-  std::optional<Entry> parsed = parse_entry(*text);
-  if (!parsed || parsed->sequence != sequence)
-    return fail(Blame::data, "the commit {} is damaged", store_->locate(key));
-  return *std::move(parsed);
+std::string FeedLog::mark(std::string_view name) const {
+  const auto found = last_.marks.find(name);
+  return found == last_.marks.end() ? "" : found->second;
 }
+
+Result<Entry> FeedLog::entry(std::uint64_t sequence) const { return read_entry(*store_, feed_id_, sequence); }
 
 Result<std::vector<Entry>> FeedLog::entries() const {
   std::vector<Entry> all;
@@ -267,6 +288,11 @@ void Transaction::discard(std::string_view prefix) {
   clear_staged(log_.store(), staged);
 }
 
+void Transaction::set_mark(const std::string& name, std::string_view json) {
+  const std::scoped_lock lock{mutex_};
+  marks_[name] = compact_state(json);
+}
+
 Result<> Transaction::commit(std::string_view run_id, std::string_view status, std::string_view state) {
   GL_ASSERT(phase_ == Phase::open);
   if (log_.unsettled_) {
@@ -276,7 +302,10 @@ Result<> Transaction::commit(std::string_view run_id, std::string_view status, s
               .run_id = std::string{run_id},
               .status = std::string{status},
               .committed_at = Instant::now(),
-              .state = compact_state(state)};
+              .state = compact_state(state),
+              .marks = marks_};
+  entry.marks.insert(log_.last_.marks.begin(), log_.last_.marks.end());
+  std::erase_if(entry.marks, [](const auto& mark) { return mark.second.empty(); });
   std::vector<std::string> staged;
   std::set<std::string> removed(removed_.begin(), removed_.end());
   for (const auto& file : files_) {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +30,9 @@ struct CommittedFile {
   std::string fingerprint;
 };
 
+/// Small JSON values by name, such as an extraction cursor. Each passes from entry to entry until a commit sets it.
+using Marks = std::map<std::string, std::string, std::less<>>;
+
 struct Entry {
   /// From 1, without gaps.
   std::uint64_t sequence = 0;
@@ -40,7 +45,11 @@ struct Entry {
   std::vector<std::string> removed;
   /// JSON that is the caller's own, less its white space; or empty.
   std::string state;
+  Marks marks;
 };
+
+/// The feed's last entry, without waiting for its lock. Its files may not be in place yet.
+Result<std::optional<Entry>> peek_last_entry(Store& store, std::string_view feed_id);
 
 /// A feed's commits, and its lock for as long as this lives. It must outlive, and stay in place under, its
 /// transactions and uploads.
@@ -55,6 +64,8 @@ class FeedLog {
   [[nodiscard]] std::uint64_t next_sequence() const { return last_.sequence + 1; }
   /// The last entry's state; empty before the first.
   [[nodiscard]] const std::string& state() const { return last_.state; }
+  /// Empty if no commit has set it.
+  [[nodiscard]] std::string mark(std::string_view name) const;
   /// An entry that is missing or damaged is the data's fault.
   [[nodiscard]] Result<Entry> entry(std::uint64_t sequence) const;
   /// Oldest first.
@@ -95,6 +106,8 @@ class Transaction {
   /// Forgets the staged files and removals whose keys start with `prefix`. No thread may be writing those files
   /// at the time; later writes to them do nothing.
   void discard(std::string_view prefix);
+  /// Has the commit set a mark to some JSON, or with an empty text forget it.
+  void set_mark(const std::string& name, std::string_view json);
 
   /// Call it once. `state` is JSON or empty, and replaces the log's: pass log.state() to keep that.
   /// After a failure that may have left an entry unfinished, the log refuses commits until it is opened again.
@@ -109,6 +122,7 @@ class Transaction {
   std::mutex mutex_;
   std::vector<std::unique_ptr<StagedFile>> files_;
   std::vector<std::string> removed_;
+  Marks marks_;
   Phase phase_ = Phase::open;
 };
 

@@ -36,6 +36,9 @@ Result<> check_format(const Store& store, const std::string& text) {
 std::string gtfs_root(std::string_view table) { return formatted("{}gtfs/{}/", kValid, table); }
 std::string records_root(std::string_view name) { return formatted("{}records/{}/", kValid, name); }
 
+std::string realtime_root(std::string_view table) { return formatted("{}realtime/{}/", kValid, table); }
+std::string fares_root(std::string_view table) { return formatted("{}fares/{}/", kValid, table); }
+
 std::string feed_folder(std::string_view root, std::string_view feed_id) {
   return formatted("{}feed_id={}/", root, feed_id);
 }
@@ -46,6 +49,10 @@ std::string day_partition(std::string_view root, std::string_view feed_id, Date 
 
 std::string gtfs_partition(std::string_view table, std::string_view feed_id, Date feed_date) {
   return formatted("{}feed_date={}/", feed_folder(gtfs_root(table), feed_id), feed_date.iso());
+}
+
+std::string fares_partition(std::string_view table, std::string_view feed_id, Date service_date) {
+  return formatted("{}service_date={}/", feed_folder(fares_root(table), feed_id), service_date.iso());
 }
 
 std::string quarantine_partition(std::string_view feed_id, Date day, std::string_view tier) {

@@ -27,12 +27,15 @@ inline constexpr std::string_view kFeedVersions = "feed_versions/";
 inline constexpr std::string_view kResolutions = "resolutions/";
 std::string gtfs_root(std::string_view table);
 std::string records_root(std::string_view name);
+std::string realtime_root(std::string_view table);
+std::string fares_root(std::string_view table);
 
 /// ROOT/feed_id=ID/
 std::string feed_folder(std::string_view root, std::string_view feed_id);
 /// ROOT/feed_id=ID/dt=DATE/, for realtime, records, notices, outcomes, feed_versions and resolutions.
 std::string day_partition(std::string_view root, std::string_view feed_id, Date day);
 std::string gtfs_partition(std::string_view table, std::string_view feed_id, Date feed_date);
+std::string fares_partition(std::string_view table, std::string_view feed_id, Date service_date);
 /// `tier` is P0, P1 or P2.
 std::string quarantine_partition(std::string_view feed_id, Date day, std::string_view tier);
 /// The value of `name` in a key that has a folder name=value.

@@ -8,15 +8,36 @@
 
 namespace gateline::pipeline {
 
-Attempt::Attempt(lake::FeedLog& log, const std::string& input) : log_(log), run_(log) {
+Attempt::Attempt(lake::FeedLog& log, const std::string& input, const Origin* origin)
+    : log_(log), run_(log), origin_(origin) {
+  if (origin != nullptr) {
+    run_.source_url = origin->url;
+    outcomes_ = origin->failed_attempts;
+    return;
+  }
   std::error_code ignored;
   run_.source_url = input == kStandardInput ? input : to_utf8(std::filesystem::absolute(input, ignored).string());
+}
+
+void Attempt::note_fetch(std::string_view status) {
+  outcomes_.push_back({.step = "fetch",
+                       .status = status,
+                       .started = origin_ != nullptr ? origin_->started : run_.started,
+                       .ended = Instant::now(),
+                       .http_status = origin_ != nullptr ? origin_->http_status : std::nullopt});
+}
+
+void Attempt::set_marks(lake::Transaction& transaction) const {
+  if (origin_ == nullptr) return;
+  for (const auto& [name, json] : origin_->marks) transaction.set_mark(name, json);
+  if (summary_.status != Status::published && summary_.status != Status::unchanged) return;
+  for (const auto& [name, json] : origin_->marks_once_published) transaction.set_mark(name, json);
 }
 
 void Attempt::note_archived(const Raw& raw) {
   run_.raw_path = raw.key;
   run_.sha256 = raw.sha256;
-  outcomes_.push_back({.step = "fetch", .status = "archived", .started = run_.started, .ended = Instant::now()});
+  note_fetch("archived");
 }
 
 void Attempt::note_steps(std::span<const Notice> notices, Instant parsed, Instant judged, std::string_view last_step) {
@@ -44,19 +65,22 @@ void Attempt::note_failure(const Error& error, std::string error_class) {
   summary_ = {.status = Status::failed, .error = error};
   remarks_.clear();
   std::erase_if(outcomes_, [](const lake::Outcome& outcome) { return outcome.step != "fetch"; });
+  const bool in_fetch = origin_ != nullptr && step_ == "fetch";
   outcomes_.push_back({.step = step_,
                        .status = "failed",
                        .success = false,
                        .error_class = std::move(error_class),
                        .error = error.message,
-                       .started = run_.started,
-                       .ended = Instant::now()});
+                       .started = in_fetch ? origin_->started : run_.started,
+                       .ended = Instant::now(),
+                       .http_status = in_fetch ? origin_->http_status : std::nullopt});
 }
 
 Result<> Attempt::commit(lake::Transaction& transaction, std::span<const Notice> notices,
                          std::span<const NotRun> not_run, std::string_view state) {
   GL_TRY(lake::write_notices(transaction, run_, notices, not_run, report::samples_json));
   GL_TRY(lake::write_outcomes(transaction, run_, outcomes_));
+  set_marks(transaction);
   const Result<> committed = transaction.commit(run_.id, name_of(summary_.status), state);
   past_commit_ = transaction.committed();
   return committed;
@@ -70,6 +94,7 @@ void Attempt::conclude(const Result<>& attempted, std::string_view state) {
   if (!attempted && !past_commit_) {
     // If this fails too, the lake cannot be written, which the first error says already.
     lake::Transaction transaction{log_};
+    set_marks(transaction);
     if (lake::write_outcomes(transaction, run_, outcomes_)) std::ignore = transaction.commit(run_.id, "failed", state);
   }
   summary_.feed_id = run_.feed_id;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "lake/journal.h"
+#include "pipeline/origin.h"
 #include "pipeline/raw.h"
 #include "pipeline/summary.h"
 
@@ -13,8 +14,10 @@ namespace gateline::pipeline {
 /// What the runs of every kind of data share: their steps go on record, and they end in one commit, even if they fail.
 class Attempt {
  protected:
-  Attempt(lake::FeedLog& log, const std::string& input);
+  /// `origin` is for an input that was fetched, and must outlive this.
+  Attempt(lake::FeedLog& log, const std::string& input, const Origin* origin = nullptr);
 
+  void note_fetch(std::string_view status);
   void note_archived(const Raw& raw);
   /// The steps after the fetch, for each table of the summary. `last_step` is publish or replay.
   void note_steps(std::span<const Notice> notices, Instant parsed, Instant judged,
@@ -35,6 +38,9 @@ class Attempt {
   std::vector<std::string> remarks_;
 
  private:
+  void set_marks(lake::Transaction& transaction) const;
+
+  const Origin* origin_;
   bool past_commit_ = false;
 };
 

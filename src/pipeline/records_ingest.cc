@@ -31,7 +31,8 @@ auto stamp_of(const std::string& path) {
 class Ingest : Attempt {
  public:
   Ingest(RecordsFeed& feed, const RecordsRequest& request, records::Index index, Encoding encoding)
-      : Attempt(feed.log, request.archived ? feed.log.store().locate(request.archived->raw.key) : request.input),
+      : Attempt(feed.log, request.archived ? feed.log.store().locate(request.archived->raw.key) : request.input,
+                request.origin),
         feed_(feed),
         request_(request),
         input_(
@@ -42,6 +43,7 @@ class Ingest : Attempt {
                   setup_.seal(),
                   std::move(encoding),
                   request.archived                  ? input_.raw.key
+                  : request.origin != nullptr       ? request.origin->url
                   : request.input == kStandardInput ? "standard input"
                                                     : to_utf8(request.input),
                   input_.arrival} {
@@ -117,8 +119,8 @@ class Ingest : Attempt {
     GL_TRY(gate.read(members_, progress));
     parsed_ = Instant::now();
     if (is_whole() && input_.expected_rows.value_or(gate.total()) != gate.total()) {
-      return fail(Blame::data, "it has {}, and --expect-rows says {}; nothing was published",
-                  counted(gate.total(), "record"), grouped(*input_.expected_rows));
+      return fail(Blame::data, "it has {}, and {} says {}; nothing was published", counted(gate.total(), "record"),
+                  request_.origin != nullptr ? "its manifest" : "--expect-rows", grouped(*input_.expected_rows));
     }
     GL_TRY(gate.judge(index_, transaction, request_.pending == nullptr));
     judged_ = Instant::now();

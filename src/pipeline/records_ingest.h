@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/progress.h"
+#include "pipeline/origin.h"
 #include "pipeline/records_feed.h"
 #include "pipeline/records_ledger.h"
 #include "pipeline/summary.h"
@@ -15,6 +16,8 @@ struct RecordsRequest {
   /// A file, a pipe or kStandardInput.
   std::string input;
   std::optional<std::uint64_t> expected_rows;
+  /// For an input that was fetched.
+  const Origin* origin = nullptr;
 
   /// In place of those, an input that is in the lake already.
   std::optional<RecordsInput> archived;

@@ -28,10 +28,8 @@ void Attempt::note_fetch(std::string_view status) {
 }
 
 void Attempt::set_marks(lake::Transaction& transaction) const {
-  if (origin_ == nullptr) return;
-  for (const auto& [name, json] : origin_->marks) transaction.set_mark(name, json);
-  if (summary_.status != Status::published && summary_.status != Status::unchanged) return;
-  for (const auto& [name, json] : origin_->marks_once_published) transaction.set_mark(name, json);
+  if (origin_ == nullptr || !origin_->marks) return;
+  for (const auto& [name, json] : origin_->marks(summary_)) transaction.set_mark(name, json);
 }
 
 void Attempt::note_archived(const Raw& raw) {

@@ -66,6 +66,8 @@ Result<> read_feed(Section section, FeedConfig& feed) {
     feed.contract = GL_TRY(section.json("contract")).value_or("");
     feed.card_data = GL_TRY(section.flag("card_data")).value_or(true);
   }
+  feed.every = GL_TRY(section.duration("every"));
+  feed.stale_after = GL_TRY(section.duration("stale_after"));
   GL_TRY(read_settings(section, feed));
   return section.finish();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <optional>
 #include <string>
@@ -23,6 +24,10 @@ struct FeedConfig {
   std::string contract;
   bool card_data = true;
   std::string key_file;
+  /// How often `run --watch` fetches it, and how long it may bring nothing before `status` calls it stale.
+  std::optional<std::chrono::milliseconds> every, stale_after;
+  /// For realtime, the GTFS feed that it is checked against.
+  std::string schedule;
 };
 
 struct Config {

@@ -41,7 +41,7 @@ Result<std::vector<std::string>> files_to_archive(const std::string& input) {
 class Ingest : Attempt {
  public:
   Ingest(lake::FeedLog& log, GtfsHistory history, const GtfsRequest& request, Progress& progress)
-      : Attempt(log, request.input),
+      : Attempt(log, request.input, request.origin),
         history_(std::move(history)),
         request_(request),
         feed_date_(request.feed_date.value_or(run_.started.date())),
@@ -179,6 +179,10 @@ class Ingest : Attempt {
 
 Result<GtfsIngested> ingest_gtfs(lake::Store& store, const GtfsRequest& request, Progress& progress) {
   lake::FeedLog log = GL_TRY(lake::FeedLog::open(store, request.feed.id));
+  return ingest_gtfs(log, request, progress);
+}
+
+Result<GtfsIngested> ingest_gtfs(lake::FeedLog& log, const GtfsRequest& request, Progress& progress) {
   return Ingest{log, GL_TRY(GtfsHistory::of(log)), request, progress}.run();
 }
 

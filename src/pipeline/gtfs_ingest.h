@@ -9,6 +9,7 @@
 #include "lake/parquet_schema.h"
 #include "lake/store.h"
 #include "pipeline/config.h"
+#include "pipeline/origin.h"
 #include "pipeline/raw.h"
 #include "pipeline/summary.h"
 
@@ -22,6 +23,8 @@ struct GtfsRequest {
   std::optional<Date> feed_date;
   /// For a replay, where the input is in the lake already.
   std::optional<Raw> archived;
+  /// For an input that was fetched.
+  const Origin* origin = nullptr;
 };
 
 struct GtfsIngested {
@@ -35,6 +38,7 @@ struct GtfsIngested {
 /// Archives an input, takes it through the gate and commits the result, whatever that is. It fails only if the feed's
 /// log cannot be opened; any later failure is in the summary and, if the lake can still be written, in `outcomes`.
 Result<GtfsIngested> ingest_gtfs(lake::Store& store, const GtfsRequest& request, Progress& progress);
+Result<GtfsIngested> ingest_gtfs(lake::FeedLog& log, const GtfsRequest& request, Progress& progress);
 
 /// Whether an input is taken for GTFS when no kind is named: a zip or folder that holds a GTFS table, or a file
 /// named .zip that cannot be opened.

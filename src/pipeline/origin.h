@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,10 +19,8 @@ struct Origin {
   Instant started;
   /// The `fetch` outcomes of the attempts that failed before.
   std::vector<lake::Outcome> failed_attempts;
-  /// Set whatever becomes of the input.
-  lake::Marks marks;
-  /// Set only by a commit that is `published` or `unchanged`, as a cursor must be.
-  lake::Marks marks_once_published;
+  /// The marks of the commit, given how the run ends. A cursor may advance only if that is published or unchanged.
+  std::function<lake::Marks(const Summary&)> marks;
 };
 
 /// Commits a run that fetched nothing to judge: because it failed, or with no error because nothing is new.

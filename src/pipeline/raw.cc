@@ -28,9 +28,13 @@ class StoredSource final : public Source {
   std::uint64_t offset_ = 0;
 };
 
+Result<SourcePtr> open_input(const std::string& path) {
+  return path == kStandardInput ? open_standard_input() : open_stream_source(path);
+}
+
 /// Gives all but the key.
-Result<Raw> copy(const std::string& path, lake::Upload& upload, const records::Seal* seal = nullptr) {
-  const SourcePtr source = path == kStandardInput ? open_standard_input() : GL_TRY(open_stream_source(path));
+Result<Raw> copy(Result<SourcePtr> opened, lake::Upload& upload, const records::Seal* seal = nullptr) {
+  const SourcePtr source = GL_TRY(std::move(opened));
   Sha256 hash;
   if (seal != nullptr) {
     Fingerprint stored;
@@ -72,16 +76,16 @@ Opener open_raw(lake::Store& store, const std::string& key, const records::Seal*
 }
 
 Archiving::Archiving(const lake::FeedLog& log, const lake::Run& run, std::string input, std::vector<std::string> files,
-                     Raw last, const records::Seal* seal) {
-  const auto stage = [&log, &run, seal, input = std::move(input), files,
+                     Raw last, const records::Seal* seal, Opener open) {
+  const auto stage = [&log, &run, seal, input = std::move(input), open = std::move(open), files,
                       last](std::deque<lake::Upload>& uploads) -> Result<Raw> {
     Raw raw;
     if (files.empty()) {
-      raw = GL_TRY(copy(input, uploads.emplace_back(log), seal));
+      raw = GL_TRY(copy(open ? open() : open_input(input), uploads.emplace_back(log), seal));
     } else {
       Sha256 listing;
       for (const std::string& file : files) {
-        listing.add(listing_line(GL_TRY(copy(input + '/' + file, uploads.emplace_back(log))).sha256, file));
+        listing.add(listing_line(GL_TRY(copy(open_input(input + '/' + file), uploads.emplace_back(log))).sha256, file));
       }
       raw.sha256 = listing.hex();
     }

@@ -29,9 +29,9 @@ std::string listing_line(std::string_view sha256, std::string_view name);
 class Archiving {
  public:
   /// `files` are the names to copy from a folder, or empty for an input that is one file. If the bytes are those of
-  /// `last`, that copy serves again. The input is read once, so it may be a pipe.
+  /// `last`, that copy serves again. The input is read once, so it may be a pipe. Given `open`, `input` only names it.
   Archiving(const lake::FeedLog& log, const lake::Run& run, std::string input, std::vector<std::string> files, Raw last,
-            const records::Seal* seal = nullptr);
+            const records::Seal* seal = nullptr, Opener open = {});
 
   /// Waits until the content is known.
   Result<Raw> name();

@@ -76,13 +76,13 @@ class Ingest : Attempt {
     records::Gate gate{settings_, notes_};
     if (!request_.is_trial) GL_TRY(gate.devices().load(log_));
     std::error_code ignored;
-    const bool is_file =
-        !request_.archived && request_.input != kStandardInput && fs::is_regular_file(request_.input, ignored);
+    const bool is_file = !request_.archived && !request_.open && request_.input != kStandardInput &&
+                         fs::is_regular_file(request_.input, ignored);
     const auto stamp = stamp_of(request_.input);
     if (is_file) progress.total = stamp.first;
     if (!request_.archived)
-      archiving_.emplace(log_, run_, request_.input, std::vector<std::string>{}, feed_.history.input.raw,
-                         setup_.seal());
+      archiving_.emplace(log_, run_, request_.input, std::vector<std::string>{}, feed_.history.input.raw, setup_.seal(),
+                         request_.open);
 
     // A file is judged while it is archived. What can be read only once is judged from the archive.
     if (!is_file) GL_TRY(await_archive());

@@ -18,6 +18,8 @@ struct RecordsRequest {
   std::optional<std::uint64_t> expected_rows;
   /// For an input that was fetched.
   const Origin* origin = nullptr;
+  /// If set, it gives the bytes, once, and `input` only names them.
+  Opener open;
 
   /// In place of those, an input that is in the lake already.
   std::optional<RecordsInput> archived;

@@ -3,6 +3,8 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <filesystem>
 #include <sstream>
 
@@ -10,6 +12,45 @@
 #include "base/text.h"
 
 namespace gateline::pipeline {
+
+namespace {
+
+struct Unit {
+  /// In lower case, between spaces.
+  std::string_view names;
+  double worth;
+};
+
+constexpr std::array kMilliseconds{Unit{" ms ", 1},
+                                   Unit{" s sec secs second seconds ", 1e3},
+                                   Unit{" m min mins minute minutes ", 60e3},
+                                   Unit{" h hr hrs hour hours ", 3600e3},
+                                   Unit{" d day days ", 86400e3},
+                                   Unit{" w week weeks ", 7 * 86400e3},
+                                   Unit{" y year years ", 365.25 * 86400e3}};
+constexpr std::array kBytes{Unit{" b bytes ", 1},  Unit{" k kb ", 1e3},   Unit{" m mb ", 1e6},
+                            Unit{" g gb ", 1e9},   Unit{" t tb ", 1e12},  Unit{" kib ", 0x1p10},
+                            Unit{" mib ", 0x1p20}, Unit{" gib ", 0x1p30}, Unit{" tib ", 0x1p40}};
+
+/// The sum of one or more numbers, each with its unit.
+std::optional<double> read_quantity(std::string_view text, std::span<const Unit> units) {
+  const std::string lower = ascii_lower(text);
+  std::optional<double> sum;
+  for (std::string_view rest = trim(lower); !rest.empty();) {
+    double number = 0;
+    const auto [end, error] = std::from_chars(rest.begin(), rest.end(), number, std::chars_format::fixed);
+    rest = {end, rest.end()};
+    const std::string_view name = rest.substr(0, rest.find_first_of("0123456789"));
+    const auto unit = std::ranges::find_if(
+        units, [word = formatted(" {} ", trim(name))](const Unit& known) { return known.names.contains(word); });
+    if (error != std::errc{} || !(number >= 0) || unit == units.end()) return std::nullopt;
+    sum = sum.value_or(0) + number * unit->worth;
+    rest.remove_prefix(name.size());
+  }
+  return sum;
+}
+
+}  // namespace
 
 struct Section::Node {
   std::shared_ptr<const toml::table> document;
@@ -69,6 +110,23 @@ Result<std::optional<std::vector<double>>> Section::numbers(std::string_view key
   std::vector<double> numbers;
   for (const toml::node& element : *array) numbers.push_back(element.value_or(0.0));
   return numbers;
+}
+
+Result<std::optional<std::chrono::milliseconds>> Section::duration(std::string_view key) {
+  const toml::node* value = node_->ask(key, asked_);
+  if (value == nullptr) return std::nullopt;
+  const std::optional<double> millis = read_quantity(value->value_or(std::string_view{}), kMilliseconds);
+  if (millis && *millis <= 100 * kMilliseconds.back().worth) return std::chrono::milliseconds{std::llround(*millis)};
+  return mistake(key,
+                 formatted(R"({} takes a time with its unit, in quotes, such as "20s", "15m", "6h" or "30d".)", key));
+}
+
+Result<std::optional<std::uint64_t>> Section::size(std::string_view key) {
+  const toml::node* value = node_->ask(key, asked_);
+  if (value == nullptr) return std::nullopt;
+  const std::optional<double> bytes = read_quantity(value->value_or(std::string_view{}), kBytes);
+  if (bytes && *bytes >= 1 && *bytes <= 1e18) return static_cast<std::uint64_t>(*bytes);
+  return mistake(key, formatted(R"({} takes a size with its unit, in quotes, such as "500MB" or "2GB".)", key));
 }
 
 Result<std::optional<std::size_t>> Section::choice(std::string_view key,

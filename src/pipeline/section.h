@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <cstdint>
 #include <initializer_list>
 #include <memory>
 #include <optional>
@@ -21,6 +23,10 @@ class Section {
   Result<std::optional<std::string>> path(std::string_view key);
   Result<std::optional<double>> number(std::string_view key, double least, double most);
   Result<std::optional<std::vector<double>>> numbers(std::string_view key);
+  /// Such as "500ms", "20s", "1h30m" or "7d"; at most a hundred years.
+  Result<std::optional<std::chrono::milliseconds>> duration(std::string_view key);
+  /// Such as "500MB" or "2GiB", in bytes.
+  Result<std::optional<std::uint64_t>> size(std::string_view key);
   /// The position of the value among `options`, in any letter case.
   Result<std::optional<std::size_t>> choice(std::string_view key, std::initializer_list<std::string_view> options);
   Result<std::optional<bool>> flag(std::string_view key);

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "lake/layout.h"
 #include "report/lines.h"
 
 namespace gateline::pipeline {
@@ -17,7 +18,10 @@ Attempt::Attempt(lake::FeedLog& log, const std::string& input, const Origin* ori
   }
   std::error_code ignored;
   run_.source_url = input == kStandardInput ? input : to_utf8(std::filesystem::absolute(input, ignored).string());
+  is_intake_ = !input.contains(lake::feed_folder(lake::kRaw, run_.feed_id));
 }
+
+Attempt::Attempt(lake::FeedLog& log) : log_(log), run_(log), is_intake_(false), origin_(nullptr) {}
 
 void Attempt::note_fetch(std::string_view status) {
   outcomes_.push_back({.step = "fetch",

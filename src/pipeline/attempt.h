@@ -16,6 +16,8 @@ class Attempt {
  protected:
   /// `origin` is for an input that was fetched, and must outlive this.
   Attempt(lake::FeedLog& log, const std::string& input, const Origin* origin = nullptr);
+  /// For work on what the lake already holds, which says nothing of how fresh or sound the feed's source is.
+  explicit Attempt(lake::FeedLog& log);
 
   void note_fetch(std::string_view status);
   void note_archived(const Raw& raw);
@@ -36,6 +38,8 @@ class Attempt {
   Summary summary_;
   /// For people: where the data went, and what that replaced.
   std::vector<std::string> remarks_;
+  /// Whether it takes in what the source offers now. An input from the lake's own archive makes it a replay instead.
+  bool is_intake_ = true;
 
  private:
   void set_marks(lake::Transaction& transaction) const;

@@ -45,12 +45,12 @@ bool RecordsHistory::describes(const std::string& committed) {
   return state.contains("kind") && state["kind"] == kKind;
 }
 
-Result<RecordsHistory> RecordsHistory::of(const lake::FeedLog& log, const std::string& committed) {
+Result<RecordsHistory> RecordsHistory::of(std::string_view feed_id, const std::string& committed) {
   if (committed.empty()) return RecordsHistory{};
   try {
     const Json state = Json::parse(committed);
     if (state.at("kind") != kKind) {
-      return fail(Blame::usage, "the feed {} holds {}, not records; use another ID", log.feed_id(),
+      return fail(Blame::usage, "the feed {} holds {}, not records; use another ID", feed_id,
                   state["kind"].get<std::string>());
     }
     const Json& input = state.at("input");
@@ -67,7 +67,7 @@ Result<RecordsHistory> RecordsHistory::of(const lake::FeedLog& log, const std::s
     if (input.contains("expected_rows")) history.input.expected_rows = input["expected_rows"].get<std::uint64_t>();
     return history;
   } catch (const Json::exception& error) {
-    return fail(Blame::data, "a commit of {} is damaged: {}", log.feed_id(), error.what());
+    return fail(Blame::data, "a commit of {} is damaged: {}", feed_id, error.what());
   }
 }
 

@@ -37,7 +37,10 @@ struct RecordsHistory {
   RecordsInput input;
 
   /// Fails for a feed that holds another kind of data.
-  static Result<RecordsHistory> of(const lake::FeedLog& log, const std::string& committed);
+  static Result<RecordsHistory> of(std::string_view feed_id, const std::string& committed);
+  static Result<RecordsHistory> of(const lake::FeedLog& log, const std::string& committed) {
+    return of(log.feed_id(), committed);
+  }
   static bool describes(const std::string& committed);
   [[nodiscard]] std::string state() const;
 };

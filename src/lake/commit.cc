@@ -235,7 +235,7 @@ Result<bool> FeedLog::append(const Entry& entry) {
 
 Result<> FeedLog::finish() {
   const auto publish = [&]() -> Result<> {
-    if (!last_.removed.empty()) GL_TRY(store_->remove(last_.removed));
+    if (!last_.removed.empty()) GL_TRY(store_->remove_under(*lock_, last_.removed));
     for (const Turn turn : kTurns) {
       std::vector<Move> moves;
       for (const CommittedFile& file : last_.files) {
@@ -347,8 +347,7 @@ void Upload::write(std::string_view bytes) {
 Result<> Upload::place(std::string_view key) {
   if (!sink_) return std::unexpected(sink_.error());
   GL_TRY((*sink_)->close());
-  GL_TRY(store_.make_durable({&staged_, 1}));
-  GL_TRY(store_.move(std::array{Move{staged_, std::string{key}}}));
+  GL_TRY(store_.place({staged_, std::string{key}}));
   placed_ = true;
   return {};
 }

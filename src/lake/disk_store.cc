@@ -3,17 +3,16 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
 #include <random>
 #include <set>
-#include <thread>
 
 #include "base/file.h"
 #include "base/format.h"
 #include "base/text.h"
+#include "lake/side_by_side.h"
 #include "lake/store.h"
 
 namespace gateline::lake {
@@ -23,8 +22,6 @@ namespace fs = std::filesystem;
 using Paths = std::set<std::string>;
 
 constexpr std::size_t kWritebackBytes = 4 << 20;
-/// Syncs wait for the disk and not for a core, so they have threads of their own.
-constexpr std::size_t kSyncThreads = 16;
 constexpr std::size_t kSyncsPerThread = 4;
 
 bool means_absent(int error) { return error == ENOENT || error == ENOTDIR; }
@@ -39,24 +36,8 @@ Result<> sync_path(const std::string& path) { return GL_TRY(File::open(path)).sy
 Result<> sync_all(const Paths& unique) {
   // Children come before their folders.
   const std::vector<std::string> paths(unique.rbegin(), unique.rend());
-  std::vector<Result<>> results(paths.size());
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t index = next++; index < paths.size(); index = next++) results[index] = sync_path(paths[index]);
-  };
-  {
-    std::vector<std::jthread> helpers(std::min(kSyncThreads - 1, paths.size() / kSyncsPerThread));
-    for (std::jthread& helper : helpers) {
-      try {
-        helper = std::jthread{work};
-      } catch (const std::system_error&) {
-        break;
-      }
-    }
-    work();
-  }
-  const auto failed = std::ranges::find_if(results, [](const Result<>& result) { return !result; });
-  return failed == results.end() ? Result<>{} : *failed;
+  return side_by_side(paths.size(), 1 + paths.size() / kSyncsPerThread,
+                      [&](std::size_t at) { return sync_path(paths[at]); });
 }
 
 /// A hidden name beside `path` that no other writer has.
@@ -126,6 +107,7 @@ class DiskStore final : public Store {
   }
 
   [[nodiscard]] std::string locate(std::string_view key) const override { return root_ + std::string{key}; }
+  [[nodiscard]] bool is_local() const override { return true; }
 
   Result<std::optional<std::string>> read(std::string_view key) override {
     const std::string path = GL_TRY(path_of(key));
@@ -163,6 +145,20 @@ class DiskStore final : public Store {
     }
     std::ranges::sort(keys);
     return keys;
+  }
+
+  Result<std::vector<Listed>> list_versions(std::string_view prefix) override {
+    std::vector<Listed> files;
+    for (std::string& key : GL_TRY(list(prefix))) {
+      struct stat status{};
+      if (stat(locate(key).c_str(), &status) != 0) {
+        if (means_absent(errno)) continue;
+        return fail_errno("look at", locate(key));
+      }
+      files.emplace_back(std::move(key), status.st_size,
+                         formatted("{}.{:09}", status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
+    }
+    return files;
   }
 
   Result<std::vector<std::string>> list_folders(std::string_view folder) override {
@@ -221,6 +217,13 @@ class DiskStore final : public Store {
     }
     return sync_all(folders);
   }
+
+  Result<> place(const Move& one) override {
+    GL_TRY(make_durable({&one.from, 1}));
+    return move({&one, 1});
+  }
+
+  Result<> remove_under(Lock& /*lock*/, std::span<const std::string> keys) override { return remove(keys); }
 
   Result<> remove(std::span<const std::string> keys) override {
     Paths folders;

@@ -156,7 +156,8 @@ class DiskStore final : public Store {
         return fail_errno("look at", locate(key));
       }
       files.emplace_back(std::move(key), status.st_size,
-                         formatted("{}.{:09}", status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
+                         formatted("{}.{:09}", status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
+                         Instant{status.st_mtim.tv_sec * 1'000'000 + status.st_mtim.tv_nsec / 1000});
     }
     return files;
   }

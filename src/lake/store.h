@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "base/time.h"
 
 namespace gateline::lake {
 
@@ -40,6 +41,7 @@ struct Listed {
   std::uint64_t size = 0;
   /// Changes when the content does: an ETag, a generation or a time of modification.
   std::string version;
+  Instant modified;
 };
 
 /// The one door to storage. A key is a path from the lake's root, with slashes; a folder is empty or ends in one.

@@ -1,0 +1,67 @@
+"""Times a query for one feed and date in a lake of 200 feeds by 30 versions, and in a lake of one."""
+
+import argparse
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from measure import Command, Targets, measure
+
+# A tiny feed leaves nothing to time but the finding of its file, which is the hardest case for the ratio.
+FEED = Path(__file__).resolve().parent.parent / "examples" / "harbour"
+ONE_VERSION = "where feed_id = 'feed-000' and feed_date = '2026-03-01'"
+QUERIES = {
+    "one table": f"select stop_id, count(*) from stop_times {ONE_VERSION} group by all order by all",
+    "a join": f"""select route_id, count(*) from stop_times join trips using (feed_id, feed_date, trip_id)
+                  {ONE_VERSION} group by all order by all""",
+}
+
+
+def make_lake(gateline: Path, lake: Path, feeds: int, versions: int) -> Path:
+    """Every version is really ingested, so a finished lake is kept for the next run."""
+    made = lake.with_suffix(".made")
+    if made.exists():
+        return lake
+    shutil.rmtree(lake, ignore_errors=True)
+    print(f"Ingesting {feeds * versions:,} versions into {lake}", flush=True)
+
+    def load(feed: int) -> None:
+        for day in range(1, versions + 1):
+            place = ["--feed", f"feed-{feed:03}", "--feed-date", f"2026-03-{day:02}", "--lake", str(lake)]
+            subprocess.run([gateline, "ingest", FEED, "--threads", "1", *place], check=True, capture_output=True)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(load, range(feeds)))
+    made.touch()
+    return lake
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gateline", type=Path, required=True)
+    parser.add_argument("--work", type=Path, required=True)
+    parser.add_argument("--prepare", action="store_true", help="make the lakes, and time nothing")
+    arguments = parser.parse_args()
+    work = arguments.work / "warehouse"
+    work.mkdir(parents=True, exist_ok=True)
+    lakes = [make_lake(arguments.gateline, work / "one", 1, 1), make_lake(arguments.gateline, work / "many", 200, 30)]
+    if arguments.prepare:
+        return 0
+
+    targets = Targets()
+    for name, query in QUERIES.items():
+        commands: list[Command] = [[arguments.gateline, "sql", query, "--lake", lake] for lake in lakes]
+        if len({subprocess.check_output(command) for command in commands}) != 1:
+            raise RuntimeError(f"the two lakes give different answers to {query}")
+        one, many = (measure(command, runs=9) for command in commands)
+        print(
+            f"{name}: {one.seconds * 1000:.0f} ms in a lake of one, {many.seconds * 1000:.0f} ms among 6,000 versions"
+        )
+        targets.at_most(f"{name}, times as long", many.seconds / one.seconds, 3)
+    return targets.exit_status()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

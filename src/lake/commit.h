@@ -50,6 +50,8 @@ struct Entry {
 
 /// The feed's last entry, without waiting for its lock. Its files may not be in place yet.
 Result<std::optional<Entry>> peek_last_entry(Store& store, std::string_view feed_id);
+/// An earlier one. An entry that is missing or damaged is the data's fault.
+Result<Entry> peek_entry(Store& store, std::string_view feed_id, std::uint64_t sequence);
 
 /// A feed's commits, and its lock for as long as this lives. It must outlive, and stay in place under, its
 /// transactions and uploads.

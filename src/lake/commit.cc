@@ -128,6 +128,10 @@ Result<std::optional<Entry>> peek_last_entry(Store& store, std::string_view feed
   return GL_TRY(read_entry(store, feed_id, last));
 }
 
+Result<Entry> peek_entry(Store& store, std::string_view feed_id, std::uint64_t sequence) {
+  return read_entry(store, feed_id, sequence);
+}
+
 /// Measures a file on its way to staging.
 class StagedFile final : public Sink {
  public:

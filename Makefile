@@ -5,6 +5,7 @@ TARGET ?= all
 FLAGS ?= -O2
 CONDA := $(firstword $(foreach client,micromamba mamba conda,$(shell command -v $(client))) $(MAMBA_EXE) $(CONDA_EXE))
 export PATH := $(ENV)/bin:$(PATH)
+export CCACHE_SLOPPINESS := pch_defines,time_macros
 export PKG_CONFIG_PATH := $(ENV)/lib/pkgconfig
 
 .PHONY: build demo test lint format bench docs clean
@@ -41,12 +42,19 @@ test: build
 
 SOURCES = $(shell find src -name '*.cc' -o -name '*.h')
 
-lint: $(BUILD)/build.ninja
+# clang-tidy cannot read GCC's precompiled header, so it gets its own.
+$(BUILD)/lint/standard.pch: $(BUILD)/build.ninja cmake/standard.h
+	@mkdir -p $(@D)
+	sed -E 's/ (-Winvalid-pch -include [^ ]+|-O1)//g' $(BUILD)/compile_commands.json > $(@D)/compile_commands.json
+	$(ENV)/bin/clang-22 -std=gnu++23 -O2 -fno-math-errno -pthread -fpch-instantiate-templates -x c++-header cmake/standard.h -o $@
+
+lint: $(BUILD)/lint/standard.pch
 	@$(ENV)/bin/clang-format --dry-run --Werror $(SOURCES)
 	$(ENV)/bin/ruff format --check .
 	$(ENV)/bin/ruff check .
 	$(ENV)/bin/mypy bench
-	find src -name '*.cc' | xargs -n1 -P$$(nproc) $(ENV)/bin/clang-tidy --quiet -p $(BUILD) --extra-arg=-isystem$(ENV)/include
+	find src -name '*.cc' | xargs -n1 -P$$(nproc) $(ENV)/bin/clang-tidy --quiet -p $(<D) \
+	  --extra-arg=-isystem$(ENV)/include --extra-arg=-include-pch --extra-arg=$(abspath $<)
 
 format: $(ENV)/.made
 	@$(ENV)/bin/clang-format -i $(SOURCES)

@@ -50,6 +50,8 @@ dependencies:
   - pyyaml
   - sqlglot
   - openssh
+  - seaweedfs >=4
+  - actionlint
   - clang-tools >=22,<23
   - clang-22
   - ruff

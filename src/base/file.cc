@@ -77,6 +77,8 @@ Result<> File::lock() const {
   return {};
 }
 
+std::string File::reopening_path() const { return formatted("/proc/self/fd/{}", descriptor_); }
+
 Result<std::string> read_file(const std::string& path) {
   const File file = GL_TRY(File::open(path));
   std::string bytes;

@@ -31,6 +31,8 @@ class File {
   Result<> sync() const;
   /// Waits for an exclusive lock, held until the file is closed.
   Result<> lock() const;
+  /// A path by which this process can open it again, even if it has no name.
+  [[nodiscard]] std::string reopening_path() const;
 
  private:
   File(int descriptor, std::string path) : descriptor_(descriptor), path_(std::move(path)) {}

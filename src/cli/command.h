@@ -45,13 +45,30 @@ struct Command {
   Result<int> (*run)(const Arguments&);
 };
 
+/// In the order of the help.
+std::vector<Command> commands();
+
 Command validate_command();
 Command ingest_command();
+Command init_command();
+Command run_command();
+Command status_command();
 Command audit_command();
 Command quarantine_command();
 Command replay_command();
 Command unseal_command();
+Command snapshot_command();
 Command explain_command();
+Command align_command();
+Command reconcile_command();
+Command catalog_command();
+Command sql_command();
+Command dbt_command();
+Command export_command();
+Command diff_command();
+Command compact_command();
+Command completions_command();
+Command manual_command();
 /// gateline with no command, which stands in for the canonical validator.
 Command canonical_command();
 

@@ -14,11 +14,6 @@ namespace {
 
 constexpr int kUsageStatus = std::to_underlying(Blame::usage);
 
-std::vector<Command> commands() {
-  return {validate_command(), ingest_command(), audit_command(),  quarantine_command(),
-          replay_command(),   unseal_command(), explain_command()};
-}
-
 std::string overview() {
   std::string text =
       "gateline checks transit data, publishes what is sound as Parquet, and accounts for every record.\n\n"

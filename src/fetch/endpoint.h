@@ -74,7 +74,7 @@ struct Endpoint {
   std::vector<std::pair<std::string, Secret>> secret_headers;
   Auth auth;
 
-  /// For one attempt. A minute without a byte ends it too.
+  /// For one attempt. If that is over ten minutes, a minute without a byte ends it too.
   Duration timeout{1'800'000};
   /// Of one body, decoded.
   std::uint64_t max_bytes = 4ULL << 30;

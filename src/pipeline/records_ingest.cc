@@ -6,21 +6,12 @@
 #include "base/text.h"
 #include "lake/layout.h"
 #include "pipeline/attempt.h"
-#include "report/console.h"
 
 namespace gateline::pipeline {
 namespace {
 
 namespace fs = std::filesystem;
 using records::Fate;
-
-/// With two decimals, or as many more as it needs.
-std::string spell_amount(__int128 units, int scale) {
-  std::string digits = formatted("{:0{}}", units < 0 ? -units : units, scale + 1);
-  for (; scale > 2 && digits.ends_with('0'); --scale) digits.pop_back();
-  if (scale > 0) digits.insert(digits.size() - scale, ".");
-  return units < 0 ? '-' + digits : digits;
-}
 
 /// Changes when a file does.
 auto stamp_of(const std::string& path) {
@@ -67,7 +58,9 @@ class Ingest : Attempt {
       if (!attempted && !run_.raw_path.empty()) feed_.history.input = input_;
       conclude(attempted, run_.raw_path.empty() ? log_.state() : feed_.history.state());
     }
-    return {std::move(summary_), std::move(notices_), std::move(not_run_), std::move(remarks_)};
+    const std::uint64_t added = summary_.status == Status::published ? summary_.tally.valid : 0;
+    return {std::move(summary_), std::move(notices_), std::move(not_run_), added,
+            log_.store().locate(lake::feed_folder(lake::records_root(shape_.table), run_.feed_id))};
   }
 
  private:
@@ -210,20 +203,9 @@ class Ingest : Attempt {
     for (int slot = 0; slot < shape_.fields(); ++slot) {
       if (shape_.columns[slot].type != lake::Type::decimal) continue;
       const records::Sums& sums = gate.sums()[slot];
-      const auto spell = [&](__int128 units) { return spell_amount(units, shape_.columns[slot].scale); };
-      summary_.sums.push_back({shape_.columns[slot].name, spell(sums.total), spell(sums.valid), spell(sums.quarantined),
-                               spell(sums.duplicate), spell(withdrawn[slot].quarantined), sums.unread});
+      summary_.sums.push_back({shape_.columns[slot].name, shape_.columns[slot].scale, sums.total, sums.valid,
+                               sums.quarantined, sums.duplicate, withdrawn[slot].quarantined, sums.unread});
     }
-    if (summary_.status == Status::blocked) {
-      remarks_.emplace_back("Nothing was published. --publish-blocked publishes the sound part.");
-    } else if (summary_.tally.valid > 0) {
-      remarks_.push_back(
-          formatted("{} added to {}", counted(summary_.tally.valid, "record"),
-                    log_.store().locate(lake::feed_folder(lake::records_root(shape_.table), run_.feed_id))));
-    }
-    if (superseded > 0)
-      remarks_.push_back(
-          formatted("{} of earlier runs superseded, and moved to the ledger.", counted(superseded, "row")));
   }
 
   RecordsFeed& feed_;
@@ -253,34 +235,6 @@ Result<RecordsIngested> ingest_records(RecordsFeed& feed, const RecordsRequest& 
   GL_TRY(feed.check_shape());
   records::Index index = GL_TRY(feed.index());
   return Ingest{feed, request, std::move(index), encoding}.run(progress);
-}
-
-std::string RecordsIngested::text(bool colour) const {
-  using report::Ink;
-  const report::Pen pen{colour};
-  const std::string_view verdict = summary.published_blocked ? "published although blocked" : name_of(summary.status);
-  std::string heading = formatted("{}: {}\n", pen(Ink::bold, summary.feed_id),
-                                  pen(summary.exit_status() == 0 ? Ink::green : Ink::red, verdict));
-  for (const std::string& remark : remarks) heading += formatted("  {}\n", printable(remark));
-
-  std::vector<std::string> reasons;
-  for (std::size_t reason = 0; reason < summary.tally.reasons.size(); ++reason) {
-    const std::uint64_t count = summary.tally.reasons[reason];
-    if (count > 0) reasons.push_back(formatted("{} {}", name_of(static_cast<Reason>(reason)), grouped(count)));
-  }
-  std::string proofs = report::wrapped("  Reasons: ", join(reasons, ", "));
-  for (const MoneySums& sums : summary.sums) {
-    proofs += report::wrapped(
-        formatted("  Sum of {}: ", printable(sums.field)),
-        formatted("{} = {} valid + {} quarantined + {} duplicate{}", sums.total, sums.valid, sums.quarantined,
-                  sums.duplicate,
-                  sums.unread == 0 ? "" : formatted(" (none in {})", counted(sums.unread, "bad record"))));
-  }
-  const std::array tables{report::NamedTally{summary.tables.front().first, summary.tally}};
-  std::vector blocks{heading, report::tallies_text(tables, pen), proofs, report::findings_text(notices, pen),
-                     report::not_run_text(not_run, pen)};
-  std::erase(blocks, "");
-  return join(blocks, "\n");
 }
 
 }  // namespace gateline::pipeline

@@ -35,9 +35,12 @@ struct RecordsIngested {
   Summary summary;
   std::vector<Notice> notices;
   std::vector<NotRun> not_run;
-  /// For people.
-  std::vector<std::string> remarks;
+  /// How many records were published, and where.
+  std::uint64_t added = 0;
+  std::string folder;
 
+  /// Folds in a later run of the feed. Begin with `{.summary = {.status = Status::unchanged}}`.
+  void absorb(RecordsIngested later);
   [[nodiscard]] std::string text(bool colour) const;
 };
 

@@ -1,5 +1,6 @@
 #include "pipeline/summary.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "report/digest.h"
@@ -16,7 +17,44 @@ void add_counts(report::Json& to, const Tally& tally) {
   to["cells_set_aside"] = tally.cells;
 }
 
+/// The entry with that name, which is added if there is none.
+template <class T>
+T& named(std::vector<std::pair<std::string, T>>& entries, const std::string& name) {
+  const auto found = std::ranges::find(entries, name, &std::pair<std::string, T>::first);
+  return (found != entries.end() ? *found : entries.emplace_back(name, T{})).second;
+}
+
 }  // namespace
+
+std::string MoneySums::spell(__int128 units) const {
+  std::string digits = formatted("{:0{}}", units < 0 ? -units : units, scale + 1);
+  int decimals = scale;
+  for (; decimals > 2 && digits.ends_with('0'); --decimals) digits.pop_back();
+  if (decimals > 0) digits.insert(digits.size() - decimals, ".");
+  return units < 0 ? '-' + digits : digits;
+}
+
+void Summary::absorb(const Summary& later) {
+  if (later.error && (!error || later.error->blame > error->blame)) error = later.error;
+  if (status == Status::unchanged || (later.status != Status::unchanged && later.status > status))
+    status = later.status;
+  published_blocked |= later.published_blocked;
+  if (!later.feed_id.empty()) feed_id = later.feed_id;
+  if (!later.run_id.empty()) run_id = later.run_id;
+  if (!later.raw_path.empty()) raw_path = later.raw_path;
+  tally += later.tally;
+  for (const auto& [name, table] : later.tables) named(tables, name) += table;
+  for (const auto& [name, count] : later.counts) named(counts, name) += count;
+  for (const auto& [name, value] : later.details) named(details, name) = value;
+  for (const MoneySums& more : later.sums) {
+    auto sum = std::ranges::find(sums, more.field, &MoneySums::field);
+    if (sum == sums.end()) sum = sums.insert(sum, {more.field, more.scale});
+    for (const auto part :
+         {&MoneySums::total, &MoneySums::valid, &MoneySums::quarantined, &MoneySums::duplicate, &MoneySums::superseded})
+      (*sum).*part += more.*part;
+    sum->unread += more.unread;
+  }
+}
 
 std::string_view name_of(Status status) {
   return std::array{"published", "unchanged", "blocked", "failed"}[std::to_underlying(status)];
@@ -40,9 +78,12 @@ std::string Summary::json(std::span<const Notice> notices) const {
   line["tables"] = report::Json::object();
   for (const auto& [name, table] : tables) add_counts(line["tables"][name], table);
   for (const MoneySums& each : sums) {
-    line["sums"][each.field] = {
-        {"total", each.total},         {"valid", each.valid},           {"quarantined", each.quarantined},
-        {"duplicate", each.duplicate}, {"superseded", each.superseded}, {"unread_records", each.unread}};
+    line["sums"][each.field] = {{"total", each.spell(each.total)},
+                                {"valid", each.spell(each.valid)},
+                                {"quarantined", each.spell(each.quarantined)},
+                                {"duplicate", each.spell(each.duplicate)},
+                                {"superseded", each.spell(each.superseded)},
+                                {"unread_records", each.unread}};
   }
   for (const auto& [name, count] : counts) line[name] = count;
   line["published_blocked"] = published_blocked;

@@ -16,13 +16,18 @@ enum class Status : std::uint8_t { published, unchanged, blocked, failed };
 
 std::string_view name_of(Status status);
 
-/// Where the money of one field went, as exact decimals.
+/// Where the money of one field went, in units of its last decimal.
 struct MoneySums {
-  std::string field, total, valid, quarantined, duplicate;
+  std::string field;
+  int scale = 0;
+  __int128 total = 0, valid = 0, quarantined = 0, duplicate = 0;
   /// What the rows of earlier runs held, which this one superseded.
-  std::string superseded;
+  __int128 superseded = 0;
   /// The bad records that have no amount to add.
   std::uint64_t unread = 0;
+
+  /// With two decimals, or as many more as it needs.
+  [[nodiscard]] std::string spell(__int128 units) const;
 };
 
 /// How a run ended, for any kind of data.
@@ -40,6 +45,9 @@ struct Summary {
   /// Further fields of the JSON line.
   std::vector<std::pair<std::string, std::uint64_t>> counts;
   std::vector<std::pair<std::string, std::string>> details;
+
+  /// Folds in a later run of the feed: counts add up, the gravest status and error stand, and the names are the last's.
+  void absorb(const Summary& later);
 
   [[nodiscard]] int exit_status() const;
   /// The line of `--format json`.

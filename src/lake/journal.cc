@@ -59,10 +59,10 @@ Result<> write_outcomes(Transaction& transaction, const Run& run, std::span<cons
                 outcome.published_blocked,
                 outcome.started,
                 outcome.ended.millis_since(outcome.started),
-                null_if_empty(run.source_url),
+                null_if_empty(outcome.source_url.empty() ? run.source_url : outcome.source_url),
                 outcome.http_status,
-                null_if_empty(run.raw_path),
-                null_if_empty(run.sha256),
+                null_if_empty(outcome.raw_path.empty() ? run.raw_path : outcome.raw_path),
+                null_if_empty(outcome.sha256.empty() ? run.sha256 : outcome.sha256),
                 null_if_empty(run.version_id),
                 kVersion});
   }
@@ -71,17 +71,22 @@ Result<> write_outcomes(Transaction& transaction, const Run& run, std::span<cons
 }
 
 Result<> write_notices(Transaction& transaction, const Run& run, std::span<const Notice> notices,
-                       std::span<const NotRun> not_run, std::string (*samples_json)(const Notice&)) {
+                       std::span<const NotRun> not_run, std::string (*samples_json)(const Notice&),
+                       std::span<const Instant> times) {
+  GL_ASSERT(times.empty() || times.size() == notices.size());
   RecordWriter writer{transaction.stage(run.part_in(kNotices)), notice_columns()};
-  const auto add = [&](const Rule& rule, Tier tier, Cell table, Cell total, Cell waiver, Cell skipped, Cell samples) {
+  const auto add = [&](const Rule& rule, Tier tier, Cell table, Cell total, Cell waiver, Cell skipped, Cell samples,
+                       Instant at) {
     writer.add({run.id, null_if_empty(run.version_id), rule.code, name_of(rule.severity), name_of(tier),
-                name_of(rule.domain), table, total, waiver, skipped, samples, run.started});
+                name_of(rule.domain), table, total, waiver, skipped, samples, at});
   };
-  for (const Notice& notice : notices) {
+  for (std::size_t at = 0; at < notices.size(); ++at) {
+    const Notice& notice = notices[at];
     add(*notice.rule, notice.tier, notice.table != nullptr ? Cell{notice.table->name} : Cell{}, notice.total,
-        notice.waiver, {}, samples_json(notice));
+        notice.waiver, {}, samples_json(notice), times.empty() ? run.started : times[at]);
   }
-  for (const NotRun& skipped : not_run) add(*skipped.rule, skipped.rule->cost.tier, {}, {}, {}, skipped.reason, {});
+  for (const NotRun& skipped : not_run)
+    add(*skipped.rule, skipped.rule->cost.tier, {}, {}, {}, skipped.reason, {}, run.started);
   GL_TRY(writer.close());
   return {};
 }

@@ -28,6 +28,8 @@ struct Outcome {
   std::optional<int> http_status;
   /// It was blocked, and the user had its sound part published.
   bool published_blocked = false;
+  /// For a run of many inputs. Each that is not empty takes the place of the run's.
+  std::string raw_path, sha256, source_url;
 };
 
 std::span<const ColumnSpec> outcome_columns();
@@ -35,8 +37,10 @@ std::span<const ColumnSpec> notice_columns();
 
 Result<> write_outcomes(Transaction& transaction, const Run& run, std::span<const Outcome> outcomes);
 
-/// A row for each notice, and one with a null total for each rule that was not run.
+/// A row for each notice, and one with a null total for each rule that was not run. `times` has
+/// the `noticed_at` of each notice, or is empty for the start of the run.
 Result<> write_notices(Transaction& transaction, const Run& run, std::span<const Notice> notices,
-                       std::span<const NotRun> not_run, std::string (*samples_json)(const Notice&));
+                       std::span<const NotRun> not_run, std::string (*samples_json)(const Notice&),
+                       std::span<const Instant> times = {});
 
 }  // namespace gateline::lake

@@ -11,6 +11,8 @@
 
 namespace gateline::pipeline {
 
+struct RunFacts;
+
 /// What the runs of every kind of data share: their steps go on record, and they end in one commit, even if they fail.
 class Attempt {
  protected:
@@ -38,11 +40,17 @@ class Attempt {
   Summary summary_;
   /// For people: where the data went, and what that replaced.
   std::vector<std::string> remarks_;
+  /// When each of the notices that are committed was made, if not at the start of the run.
+  std::vector<Instant> notice_times_;
   /// Whether it takes in what the source offers now. An input from the lake's own archive makes it a replay instead.
   bool is_intake_ = true;
+  /// Whether `run` brought its input, and not `ingest`.
+  bool is_fetched_ = false;
 
  private:
-  void set_marks(lake::Transaction& transaction) const;
+  /// Commits the outcomes, with the marks that say how the run ended.
+  Result<> commit_outcomes(lake::Transaction& transaction, std::span<const Notice> notices, std::string_view state);
+  [[nodiscard]] RunFacts facts(std::span<const Notice> notices) const;
 
   const Origin* origin_;
   bool past_commit_ = false;

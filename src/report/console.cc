@@ -20,31 +20,7 @@ std::size_t width_of(std::string_view text) {
   return room + text.size() - std::formatted_size("{:{}}", text, room);
 }
 
-struct Cell {
-  std::string text;
-  Ink ink = Ink::plain;
-};
-using Line = std::vector<Cell>;
-
 Cell number(std::uint64_t count, Ink ink) { return {grouped(count), count == 0 ? Ink::dim : ink}; }
-
-/// Aligns cells in columns: to the left where `sides` has '<', and else to the right.
-std::string aligned(std::span<const Line> lines, std::string_view sides, Pen pen) {
-  std::vector<std::size_t> widths(sides.size());
-  for (const Line& line : lines) {
-    for (std::size_t at = 0; at < line.size(); ++at) widths[at] = std::max(widths[at], width_of(line[at].text));
-  }
-  std::string text;
-  for (const Line& line : lines) {
-    for (std::size_t at = 0; at < line.size(); ++at) {
-      const std::string gap(widths[at] - width_of(line[at].text), ' ');
-      const std::string cell = pen(line[at].ink, line[at].text);
-      text += formatted("  {}{}", sides[at] == '<' ? cell : gap, sides[at] == '<' ? gap : cell);
-    }
-    text.erase(text.find_last_not_of(' ') + 1) += '\n';
-  }
-  return text;
-}
 
 /// The end of a text, so that a cell far along its row stays in view.
 std::string printable_tail(std::string_view bytes, std::size_t width) {
@@ -126,6 +102,23 @@ std::string wrapped(std::string_view lead, std::string_view text) {
     used += width_of(word);
   }
   return lines + '\n';
+}
+
+std::string aligned(std::span<const Line> lines, std::string_view sides, Pen pen) {
+  std::vector<std::size_t> widths(sides.size());
+  for (const Line& line : lines) {
+    for (std::size_t at = 0; at < line.size(); ++at) widths[at] = std::max(widths[at], width_of(line[at].text));
+  }
+  std::string text;
+  for (const Line& line : lines) {
+    for (std::size_t at = 0; at < line.size(); ++at) {
+      const std::string gap(widths[at] - width_of(line[at].text), ' ');
+      const std::string cell = pen(line[at].ink, line[at].text);
+      text += formatted("  {}{}", sides[at] == '<' ? cell : gap, sides[at] == '<' ? gap : cell);
+    }
+    text.erase(text.find_last_not_of(' ') + 1) += '\n';
+  }
+  return text;
 }
 
 std::string matrix_text(std::span<const Notice> notices, Pen pen) {

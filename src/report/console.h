@@ -20,6 +20,12 @@ struct Pen {
   std::string operator()(Ink ink, std::string_view text) const;
 };
 
+struct Cell {
+  std::string text;
+  Ink ink = Ink::plain;
+};
+using Line = std::vector<Cell>;
+
 struct NamedTally {
   std::string name;
   Tally tally;
@@ -27,6 +33,9 @@ struct NamedTally {
 
 /// Breaks a text into lines. The first starts with `lead`, and the others with as many spaces.
 std::string wrapped(std::string_view lead, std::string_view text);
+
+/// Aligns cells in columns: to the left where `sides` has '<', and else to the right.
+std::string aligned(std::span<const Line> lines, std::string_view sides, Pen pen);
 
 std::string matrix_text(std::span<const Notice> notices, Pen pen);
 /// A line for each table that lost anything, and their sum.

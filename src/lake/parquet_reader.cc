@@ -6,6 +6,7 @@
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
+#include <parquet/statistics.h>
 
 #include <algorithm>
 #include <optional>
@@ -104,18 +105,25 @@ class MapLeaf {
 /// Decodes a column a stretch at a time. A stretch lies within one page, to which its texts point.
 class Cursor {
  public:
-  explicit Cursor(Type type) : defined_(kBatchRows, 0), levels_(kBatchRows) {
+  /// A stretch has at most `room` rows.
+  Cursor(Type type, std::size_t room) : defined_(room, 0), levels_(room) {
     if (comes_as_text(type)) {
-      texts_.resize(kBatchRows);
+      texts_.resize(room);
     } else if (type == Type::float64) {
-      reals_.resize(kBatchRows, 0);
+      reals_.resize(room, 0);
     } else {
-      integers_.resize(kBatchRows, 0);
+      integers_.resize(room, 0);
     }
   }
 
   /// Without a reader, every row is null.
   void start(std::shared_ptr<parquet::ColumnReader> reader) {
+    if (reader_ && !reader) {
+      std::ranges::fill(defined_, 0);
+      std::ranges::fill(integers_, 0);
+      std::ranges::fill(reals_, 0);
+      std::ranges::fill(texts_, std::string_view{});
+    }
     reader_ = std::move(reader);
     leaves_.clear();
     next_ = end_ = 0;
@@ -131,7 +139,7 @@ class Cursor {
   std::size_t fill() {
     if (next_ == end_) {
       next_ = 0;
-      end_ = reader_ ? decode() : kBatchRows;
+      end_ = reader_ ? decode() : defined_.size();
     }
     return end_ - next_;
   }
@@ -148,7 +156,7 @@ class Cursor {
   std::size_t decode_map() {
     constexpr std::size_t kEnoughBytes = 1 << 20;
     std::vector<std::size_t> bounds{0};
-    for (packed_.clear(); bounds.size() <= kBatchRows && packed_.size() < kEnoughBytes && leaves_[0].more();) {
+    for (packed_.clear(); bounds.size() <= defined_.size() && packed_.size() < kEnoughBytes && leaves_[0].more();) {
       do {
         const std::optional<std::string_view> key = leaves_[0].take();
         const std::string_view value = leaves_[1].take().value_or("");
@@ -187,7 +195,7 @@ class Cursor {
     thread_local const auto dense = std::make_unique<std::array<Stored, kBatchRows>>();
     std::int64_t values = 0;
     const std::int64_t rows = static_cast<parquet::TypedColumnReader<Physical>&>(*reader_).ReadBatch(
-        kBatchRows, levels_.data(), nullptr, dense->data(), &values);
+        std::ssize(levels_), levels_.data(), nullptr, dense->data(), &values);
     const Stored* next = dense->data();
     const std::int16_t present = reader_->descr()->max_definition_level();
     if (values == rows) {
@@ -246,17 +254,42 @@ class Reader {
       const auto reader = parquet_->RowGroup(group);
       for (std::size_t index = 0; index < specs.size(); ++index) {
         const bool is_map = specs[index].type == Type::text_map;
-        const int place = footer_->schema()->ColumnIndex(specs[index].name + (is_map ? ".key_value.key" : ""));
+        const int place = place_of(specs[index]);
         if (place >= 0 && !can_serve(*footer_->schema()->Column(place), specs[index].type)) {
           throw parquet::ParquetException("its column ", specs[index].name, " has another type");
         }
-        if (is_map && place >= 0) {
+        if (!has_values(group, place)) {
+          cursors[index].start(nullptr);
+        } else if (is_map) {
           cursors[index].start_map(reader->Column(place), reader->Column(place + 1));
         } else {
-          cursors[index].start(place < 0 ? nullptr : reader->Column(place));
+          cursors[index].start(reader->Column(place));
         }
       }
     });
+  }
+
+  Result<bool> has_values(const ColumnSpec& spec) {
+    bool found = false;
+    GL_TRY(guarded([&] {
+      const int place = place_of(spec);
+      for (int group = 0; group < groups() && !found; ++group) found = has_values(group, place);
+    }));
+    return found;
+  }
+
+  Result<std::vector<int>> groups_between(const ColumnSpec& spec, std::int64_t least, std::int64_t most) {
+    std::vector<int> found;
+    GL_TRY(guarded([&] {
+      const int place = place_of(spec);
+      for (int group = 0; group < groups(); ++group) {
+        const auto known = std::dynamic_pointer_cast<parquet::Int64Statistics>(
+            place < 0 ? nullptr : footer_->RowGroup(group)->ColumnChunk(place)->statistics());
+        const bool is_bounded = known && known->HasMinMax() && known->HasNullCount() && known->null_count() == 0;
+        if (!is_bounded || (known->min() <= most && known->max() >= least)) found.push_back(group);
+      }
+    }));
+    return found;
   }
 
   /// The number of rows, up to `most`, that every cursor can give.
@@ -270,6 +303,18 @@ class Reader {
 
  private:
   Reader(std::string name, std::shared_ptr<StoredFile> file) : name_(std::move(name)), file_(std::move(file)) {}
+
+  /// Negative for a column that the file lacks.
+  [[nodiscard]] int place_of(const ColumnSpec& spec) const {
+    return footer_->schema()->ColumnIndex(spec.name + (spec.type == Type::text_map ? ".key_value.key" : ""));
+  }
+
+  [[nodiscard]] bool has_values(int group, int place) const {
+    if (place < 0) return false;
+    const auto chunk = footer_->RowGroup(group)->ColumnChunk(place);
+    const auto statistics = chunk->encoded_statistics();
+    return !statistics || !statistics->has_null_count || statistics->null_count < chunk->num_values();
+  }
 
   template <class Step>
   Result<> guarded(const Step& step) {
@@ -290,24 +335,66 @@ class Reader {
 
 }  // namespace
 
-Result<> read_parquet(Store& store, std::string_view key, std::span<const ColumnSpec> columns,
-                      const std::function<Result<>(const ParquetBatch&)>& visit) {
-  Reader reader = GL_TRY(Reader::open(store, key));
+struct ParquetScan::State {
+  Reader reader;
+  std::vector<ColumnSpec> columns;
+  int next_group = 0, end_group = 0;
   std::vector<Cursor> cursors;
-  cursors.reserve(columns.size());
-  for (const ColumnSpec& column : columns) cursors.emplace_back(column.type);
-  std::vector<ColumnValues> values(columns.size());
+  std::vector<ColumnValues> values;
+  /// In the group at hand.
+  std::uint64_t rows_left = 0;
+};
 
-  for (int group = 0; group < reader.groups(); ++group) {
-    GL_TRY(reader.start(group, columns, cursors));
-    for (std::uint64_t left = reader.rows_in(group); left > 0;) {
-      const std::size_t rows = GL_TRY(reader.fill(cursors, std::min<std::uint64_t>(left, kBatchRows)));
-      for (std::size_t index = 0; index < cursors.size(); ++index) values[index] = cursors[index].take(rows);
-      GL_TRY(visit({rows, values}));
-      left -= rows;
-    }
+ParquetScan::ParquetScan(std::unique_ptr<State> state) : state_(std::move(state)) {}
+ParquetScan::ParquetScan(ParquetScan&& other) noexcept = default;
+ParquetScan& ParquetScan::operator=(ParquetScan&& other) noexcept = default;
+ParquetScan::~ParquetScan() = default;
+
+Result<ParquetScan> ParquetScan::open(Store& store, std::string_view key, std::span<const ColumnSpec> columns,
+                                      std::optional<int> only_group) {
+  auto state = std::make_unique<State>(GL_TRY(Reader::open(store, key)));
+  state->columns.assign_range(columns);
+  state->next_group = only_group.value_or(0);
+  state->end_group = std::min(only_group ? *only_group + 1 : state->reader.groups(), state->reader.groups());
+  state->cursors.reserve(columns.size());
+  const std::size_t room = std::clamp<std::uint64_t>(state->reader.rows(), 1, kBatchRows);
+  for (const ColumnSpec& column : columns) state->cursors.emplace_back(column.type, room);
+  state->values.resize(columns.size());
+  return ParquetScan{std::move(state)};
+}
+
+Result<ParquetBatch> ParquetScan::next() {
+  auto& [reader, columns, next_group, end_group, cursors, values, rows_left] = *state_;
+  for (; rows_left == 0; ++next_group) {
+    if (next_group >= end_group) return ParquetBatch{};
+    GL_TRY(reader.start(next_group, columns, cursors));
+    rows_left = reader.rows_in(next_group);
   }
+  const std::size_t rows = GL_TRY(reader.fill(cursors, std::min<std::uint64_t>(rows_left, kBatchRows)));
+  for (std::size_t index = 0; index < cursors.size(); ++index) values[index] = cursors[index].take(rows);
+  rows_left -= rows;
+  return ParquetBatch{rows, values};
+}
+
+Result<> read_parquet(Store& store, std::string_view key, std::span<const ColumnSpec> columns,
+                      const std::function<Result<>(const ParquetBatch&)>& visit, std::optional<int> only_group) {
+  ParquetScan scan = GL_TRY(ParquetScan::open(store, key, columns, only_group));
+  for (ParquetBatch batch; (batch = GL_TRY(scan.next())).rows > 0;) GL_TRY(visit(batch));
   return {};
+}
+
+Result<std::vector<int>> groups_between(Store& store, std::string_view key, std::string_view column, std::int64_t least,
+                                        std::int64_t most) {
+  return GL_TRY(Reader::open(store, key)).groups_between({std::string{column}}, least, most);
+}
+
+Result<ParquetOutline> outline_parquet(Store& store, std::string_view key, std::span<const ColumnSpec> columns) {
+  Reader reader = GL_TRY(Reader::open(store, key));
+  ParquetOutline outline{reader.rows(), reader.groups()};
+  for (const ColumnSpec& column : columns) {
+    if (GL_TRY(reader.has_values(column))) outline.filled.push_back(column);
+  }
+  return outline;
 }
 
 }  // namespace gateline::lake

@@ -4,14 +4,14 @@ import argparse
 import shutil
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from measure import Command, Targets, measure
 
 # A tiny feed leaves nothing to time but the finding of its file, which is the hardest case for the ratio.
 FEED = Path(__file__).resolve().parent.parent / "examples" / "harbour"
-ONE_VERSION = "where feed_id = 'feed-000' and feed_date = '2026-03-01'"
+FIRST = "feed-000"
+ONE_VERSION = f"where feed_id = '{FIRST}' and feed_date = '2026-03-01'"
 QUERIES = {
     "one table": f"select stop_id, count(*) from stop_times {ONE_VERSION} group by all order by all",
     "a join": f"""select route_id, count(*) from stop_times join trips using (feed_id, feed_date, trip_id)
@@ -20,20 +20,23 @@ QUERIES = {
 
 
 def make_lake(gateline: Path, lake: Path, feeds: int, versions: int) -> Path:
-    """Every version is really ingested, so a finished lake is kept for the next run."""
+    """One feed's versions are ingested. The other feeds are its files and commits under other IDs."""
     made = lake.with_suffix(".made")
     if made.exists():
         return lake
     shutil.rmtree(lake, ignore_errors=True)
-    print(f"Ingesting {feeds * versions:,} versions into {lake}", flush=True)
-
-    def load(feed: int) -> None:
-        for day in range(1, versions + 1):
-            place = ["--feed", f"feed-{feed:03}", "--feed-date", f"2026-03-{day:02}", "--lake", str(lake)]
-            subprocess.run([gateline, "ingest", FEED, "--threads", "1", *place], check=True, capture_output=True)
-
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(load, range(feeds)))
+    for day in range(1, versions + 1):
+        place = ["--feed", FIRST, "--feed-date", f"2026-03-{day:02}", "--lake", str(lake)]
+        subprocess.run([gateline, "ingest", FEED, *place], check=True, capture_output=True)
+    for file in [path for path in lake.glob(f"**/feed_id={FIRST}/**/*") if path.is_file()]:
+        key = str(file.relative_to(lake))
+        for feed in (f"feed-{number:03}" for number in range(1, feeds)):
+            copy = lake / key.replace(FIRST, feed)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            if key.startswith("_commits"):
+                copy.write_text(file.read_text().replace(FIRST, feed))
+            else:
+                copy.hardlink_to(file)
     made.touch()
     return lake
 

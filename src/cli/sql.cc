@@ -1,0 +1,81 @@
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "cli/companion.h"
+#include "cli/dbt.h"
+#include "ops/catalog_dbt.h"
+#include "ops/catalog_duckdb.h"
+#include "ops/catalog_json.h"
+
+namespace gateline::cli {
+namespace {
+
+/// It only chooses between two ways to the same rows, so a wrong guess costs nothing but time.
+bool may_read_gtfs(const ops::Catalog& catalog, const std::string& query) {
+  const std::string text = ascii_lower(query);
+  return std::ranges::any_of(catalog.tables,
+                             [&](const auto& table) { return table.is_versioned() && text.contains(table.name); });
+}
+
+/// The path of a file in memory, which children inherit. A script can be too long for a command line.
+Result<std::string> hand_over(std::string_view script) {
+  const int descriptor = memfd_create("gateline", 0);
+  if (descriptor < 0) return fail_errno("create", "a file in memory");
+  const std::string path = formatted("/proc/self/fd/{}", descriptor);
+  GL_TRY(write_file(path, script));
+  return path;
+}
+
+/// Nothing for a shell.
+Result<std::optional<std::string>> query_of(const Arguments& arguments) {
+  if (arguments.has("QUERY")) return arguments.get("QUERY");
+  if (isatty(STDIN_FILENO) != 0 && arguments.get("--format") != "json") return std::nullopt;
+  return std::string{std::istreambuf_iterator<char>{std::cin}, {}};
+}
+
+Result<int> run(const Arguments& arguments) {
+  const auto store =
+      GL_TRY(open_lake(arguments, GL_TRY(pipeline::load_config(arguments.get("--config"))), lake::Access::read));
+  if (arguments.has("--feed")) GL_TRY(chosen_feeds(arguments, *store));
+  const std::string duckdb = GL_TRY(find_companion("duckdb", "install duckdb-cli from conda-forge"));
+  const std::string format = arguments.get("--format");
+  const std::optional<std::string> query = GL_TRY(query_of(arguments));
+  ops::Catalog catalog = GL_TRY(ops::Catalog::of(*store, arguments.get("--feed")));
+  if (query && may_read_gtfs(catalog, *query)) GL_TRY(catalog.pin_versions(*store));
+
+  const ops::DbtFolder folder{arguments.get("--dir", kDefaultDbtFolder)};
+  const std::string marts = folder.attachment(catalog);
+  if (marts.empty() && arguments.has("--dir"))
+    return fail(Blame::usage, "{} holds no marts of this lake; `gateline dbt` builds them", printable(folder.path()));
+  std::string script = ops::duckdb_session(catalog) + marts;
+  if (const auto threads = GL_TRY(count_option(arguments, "--threads")))
+    script += formatted("SET threads = {};\n", *threads);
+
+  std::vector<std::string> words{duckdb, "-cmd", ".read " + GL_TRY(hand_over(script))};
+  if (format == "csv") words.insert(words.end(), {"-csv", "-header", "-nullvalue", ""});
+  // The shell's own layout leaves out rows and columns.
+  if (format == "text" || (format.empty() && query)) words.emplace_back("-box");
+  if (query)
+    words.insert(words.end(), {"-f", GL_TRY(hand_over(format == "json" ? ops::duckdb_json_lines(*query) : *query))});
+  return GL_TRY(run_companion(std::move(words))) == 0 ? 0 : std::to_underlying(Blame::usage);
+}
+
+}  // namespace
+
+Command sql_command() {
+  return {"sql",
+          "Query the lake and its marts with DuckDB",
+          {{"QUERY", "SQL", "What to run (default: a shell, or what comes on standard input)"},
+           {"--format", "FORMAT", "What to print (default: text)", {"text", "json", "csv"}},
+           {"--feed", "ID", "Have the lake's tables show only this feed"},
+           option::kDbtFolder,
+           option::kLake,
+           option::kConfig,
+           option::kThreads},
+          run};
+}
+
+}  // namespace gateline::cli

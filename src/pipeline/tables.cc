@@ -32,6 +32,15 @@ LakeTable table_at(std::string_view root, Family family, std::span<const ColumnS
           .columns = {columns.begin(), columns.end()}};
 }
 
+LakeTable table_of(const records::Shape& shape) {
+  return table_at(lake::records_root(shape.table), Family::records, shape.columns);
+}
+
+void add_named_apart(std::vector<LakeTable>& tables, LakeTable table) {
+  while (std::ranges::contains(tables, table.name, &LakeTable::name)) table.name.insert(0, "records_");
+  tables.push_back(std::move(table));
+}
+
 std::vector<LakeTable> own_tables() {
   std::vector<LakeTable> tables;
   tables.reserve(gtfs::kTables.size());
@@ -68,9 +77,6 @@ void merge(LakeTable& table, std::span<const ColumnSpec> columns) {
 
 Result<std::map<std::string, LakeTable>> record_tables(lake::Store& store) {
   std::map<std::string, LakeTable> tables;
-  const auto table_of = [](const records::Shape& shape) {
-    return table_at(lake::records_root(shape.table), Family::records, shape.columns);
-  };
   for (const std::string& name : GL_TRY(store.list_folders(formatted("{}records/", lake::kValid)))) {
     for (const std::string& folder : GL_TRY(store.list_folders(lake::records_root(name)))) {
       const auto feed_id = lake::partition_value(folder, "feed_id");
@@ -92,10 +98,14 @@ Result<std::map<std::string, LakeTable>> record_tables(lake::Store& store) {
 
 Result<std::vector<LakeTable>> lake_tables(lake::Store& store) {
   std::vector<LakeTable> tables = own_tables();
-  for (auto& [name, table] : GL_TRY(record_tables(store))) {
-    while (std::ranges::contains(tables, table.name, &LakeTable::name)) table.name.insert(0, "records_");
-    tables.push_back(std::move(table));
-  }
+  for (auto& [name, table] : GL_TRY(record_tables(store))) add_named_apart(tables, std::move(table));
+  return tables;
+}
+
+Result<std::vector<LakeTable>> feed_tables(std::string_view feed_id, const std::string& state) {
+  std::vector<LakeTable> tables = own_tables();
+  if (!RecordsHistory::describes(state)) return tables;
+  if (const auto shape = GL_TRY(RecordsHistory::of(feed_id, state)).shape) add_named_apart(tables, table_of(*shape));
   return tables;
 }
 

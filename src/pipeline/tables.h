@@ -30,5 +30,7 @@ struct LakeTable {
 /// Every table but `raw`: gateline's own, those of the built-in contracts, and those that record feeds have
 /// published. It takes no lock.
 Result<std::vector<LakeTable>> lake_tables(lake::Store& store);
+/// Those in which one feed can have files, given its last commit's state, with the columns that it writes.
+Result<std::vector<LakeTable>> feed_tables(std::string_view feed_id, const std::string& state);
 
 }  // namespace gateline::pipeline

@@ -9,7 +9,7 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -fno-m
 add_link_options(-fuse-ld=mold -Wl,--as-needed)
 
 find_package(PkgConfig REQUIRED)
-foreach(package arrow parquet google_cloud_cpp_storage libcrypto libcurl icu-uc icu-i18n libhwy libisal libpsl libzip libzstd prometheus-cpp-core prometheus-cpp-pull re2 simdjson tbb)
+foreach(package arrow parquet google_cloud_cpp_storage libcrypto libcurl icu-uc icu-i18n libhwy libisal libpsl libzip libzstd prometheus-cpp-core prometheus-cpp-pull re2 simdjson tbb zlib)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 find_library(ICONV iconv REQUIRED)
@@ -57,7 +57,7 @@ file(CONFIGURE OUTPUT embedded/warehouse.inc CONTENT "@dbt_project@" @ONLY)
 file(CONFIGURE OUTPUT embedded/version.inc CONTENT "\"@PROJECT_VERSION@\"\n" @ONLY)
 
 module(base PkgConfig::libcrypto PkgConfig::icu-uc PkgConfig::libisal PkgConfig::tbb)
-module(formats base PkgConfig::libhwy PkgConfig::libzip PkgConfig::libzstd PkgConfig::simdjson ${ICONV})
+module(formats base PkgConfig::libhwy PkgConfig::libzip PkgConfig::libzstd PkgConfig::simdjson PkgConfig::zlib ${ICONV})
 module(table formats PkgConfig::icu-i18n PkgConfig::libpsl)
 module(quality table)
 module(lake quality PkgConfig::parquet PkgConfig::arrow PkgConfig::google_cloud_cpp_storage ${AWS_S3} ${AWS_CORE})

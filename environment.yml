@@ -10,12 +10,14 @@ dependencies:
   - mold
   - ccache
   - pkg-config
+  - patchelf
   # Libraries
   - libarrow >=23,<24
   - libparquet >=23,<24
   - libzip >=1.10
   - isa-l >=2.31
   - zstd >=1.5
+  - zlib
   - libhwy >=1.2
   - fast_float >=8
   - tbb-devel >=2022
@@ -56,3 +58,10 @@ dependencies:
   - clang-22
   - ruff
   - mypy
+  - libfaketime
+  - fish
+  - zsh
+  - prometheus
+  - pip
+  - pip:
+      - gcp-storage-emulator

@@ -6,6 +6,8 @@ import pytest
 
 from lakes import Lake
 from records import Feed
+from runs import Project
+from servers import site, sshd  # noqa: F401
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("GATELINE", ROOT / "build" / "gateline")).resolve()
@@ -56,3 +58,11 @@ def pings(lake):
 def taps(pings):
     pings.use("fare-taps")
     return pings
+
+
+@pytest.fixture
+def project(lake):
+    """A place to run a config in. Whatever the test does there, the lake must reconcile afterwards."""
+    yield Project(lake, PROGRAM)
+    if lake.path.exists():
+        lake.audit()

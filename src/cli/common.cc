@@ -35,9 +35,13 @@ Result<pipeline::FeedConfig> feed_config(const Arguments& arguments, const pipel
   return feed;
 }
 
+std::string lake_location(const Arguments& arguments, const pipeline::Config& config) {
+  return arguments.get("--lake", config.lake.value_or("lake"));
+}
+
 Result<std::unique_ptr<lake::Store>> open_lake(const Arguments& arguments, const pipeline::Config& config,
                                                lake::Access access) {
-  return lake::open_lake(arguments.get("--lake", config.lake.value_or("lake")), access);
+  return lake::open_lake(lake_location(arguments, config), access);
 }
 
 Result<std::vector<std::string>> chosen_feeds(const Arguments& arguments, lake::Store& store) {
@@ -85,6 +89,12 @@ Result<Log> Log::open(const Arguments& arguments) {
 
 Result<> Log::write(std::span<const Notice> notices, std::string_view feed_id) {
   return file_ ? file_->write(report::log_lines(notices, feed_id, Instant::now())) : Result<>{};
+}
+
+Result<> Log::write(const pipeline::Summary& summary, std::span<const Notice> notices) {
+  GL_TRY(write(notices, summary.feed_id));
+  if (!file_ || !summary.error) return {};
+  return file_->write(report::log_failure(summary.error->message, summary.feed_id, Instant::now()));
 }
 
 void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }

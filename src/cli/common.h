@@ -11,13 +11,14 @@
 #include "cli/command.h"
 #include "lake/layout.h"
 #include "pipeline/config.h"
+#include "pipeline/summary.h"
 #include "quality/notice.h"
 
 /// Options and behaviour that several commands share.
 namespace gateline::cli {
 
 namespace option {
-inline const Option kLake{"--lake", "DIR", "The lake (default: the config's, else ./lake)"};
+inline const Option kLake{"--lake", "DIR", "A folder, s3://… or gs://… (default: the config's, else ./lake)"};
 inline const Option kConfig{"--config", "FILE", "The config (default: ./gateline.toml, if there is one)"};
 inline const Option kLog{"--log", "FILE", "Append the findings to this file, one JSON object a line"};
 inline const Option kThreads{"-t,--threads", "N", "How many threads to use (default: all cores)"};
@@ -32,6 +33,7 @@ inline const Option kOnlyFeed{"--feed", "ID", "Only this feed (default: all)"};
 /// The config's settings for the feed that --feed names, with the flags on top.
 Result<pipeline::FeedConfig> feed_config(const Arguments& arguments, const pipeline::Config& config);
 
+std::string lake_location(const Arguments& arguments, const pipeline::Config& config);
 Result<std::unique_ptr<lake::Store>> open_lake(const Arguments& arguments, const pipeline::Config& config,
                                                lake::Access access);
 /// The feed that --feed names, which must be in the lake, or else all of them.
@@ -46,6 +48,8 @@ class Log {
  public:
   static Result<Log> open(const Arguments& arguments);
   Result<> write(std::span<const Notice> notices, std::string_view feed_id);
+  /// The findings of a run, and its error.
+  Result<> write(const pipeline::Summary& summary, std::span<const Notice> notices);
 
  private:
   std::optional<File> file_;

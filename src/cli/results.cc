@@ -13,7 +13,7 @@ Result<> Results::add(const pipeline::Summary& summary, std::span<const Notice> 
   if (json_) print(summary.json(notices));
   status_ = std::max(status_, summary.exit_status());
   empty_ = false;
-  return log_.write(notices, summary.feed_id);
+  return log_.write(summary, notices);
 }
 
 Result<> Results::add_gtfs(lake::Store& store, const pipeline::GtfsRequest& request) {

@@ -26,16 +26,20 @@ Result<int> run(const Arguments& arguments) {
   const pipeline::Config config = GL_TRY(pipeline::load_config(arguments.get("--config")));
   const pipeline::FeedConfig feed = GL_TRY(feed_config(arguments, config));
   const std::string format = arguments.get("--format", "text");
-  report::Run run{.input = arguments.get("FEED"), .pretty = arguments.has("--pretty")};
+  if (arguments.has("FEED") == arguments.has("--url"))
+    return fail(Blame::usage, "name one FEED: a zip, a folder or a URL");
+  report::Run run{.pretty = arguments.has("--pretty")};
   if (arguments.has("--output")) run.files = {arguments.get("--output")};
-  GL_TRY(require_input(run.input));
   gtfs::Settings settings =
       pipeline::gtfs_settings(feed, GL_TRY(date_option(arguments, "--date")).value_or(Date::local_today()));
   settings.describe = run.files || format == "json";
   settings.baseline = GL_TRY(baseline(arguments, config, settings.date));
   Log log = GL_TRY(Log::open(arguments));
 
-  const gtfs::Judgement judgement = GL_TRY(validate(settings, run));
+  const std::string given = arguments.get("FEED", arguments.get("--url"));
+  const Input input = Input::of(given, arguments.has("--url") || given.contains("://"));
+  GL_TRY(input.presence);
+  const gtfs::Judgement judgement = GL_TRY(validate(input, settings, run));
   GL_TRY(write_reports(judgement, run));
   GL_TRY(log.write(judgement.notices, feed.id));
   if (format == "json") print(report::report_json(judgement, run));
@@ -56,7 +60,8 @@ Result<int> run(const Arguments& arguments) {
 Command validate_command() {
   return {"validate",
           "Check a GTFS feed and say whether it may be promoted",
-          {{.names = "FEED", .value = "PATH", .help = "A GTFS zip or folder", .required = true},
+          {{"FEED", "PATH", "A GTFS zip or folder, or a zip's URL"},
+           {"-u,--url", "URL", "The same as a URL for FEED"},
            {"-o,--output", "DIR", "Write report.html, report.json and system_errors.json here"},
            {"-d,--date", "DATE", "The date to validate for, YYYY-MM-DD (default: today)"},
            {"--fail-on", "TIER", "Exit with 1 on a finding this grave (default: P0)", {"P0", "P1", "P2", "never"}},

@@ -17,6 +17,8 @@
 namespace gateline::pipeline {
 namespace {
 
+constexpr std::chrono::milliseconds kShortestTick{100};
+
 Result<> read_override(Section section, const Rule& rule, Policy::Override& changed) {
   if (const auto tier = GL_TRY(section.choice("tier", {"P0", "P1", "P2"}))) changed.tier = static_cast<Tier>(*tier);
   if (const auto threshold = GL_TRY(section.number("threshold", 0, 1e12))) {
@@ -56,19 +58,43 @@ Result<> read_settings(Section& section, FeedConfig& feed) {
   return read_rules(GL_TRY(section.section("rules")), feed.policy);
 }
 
-Result<> read_feed(Section section, FeedConfig& feed) {
-  feed.kind = GL_TRY(section.text("kind")).value_or("gtfs");
-  if (feed.kind != "gtfs") {
-    if (!records::is_built_in(feed.kind)) feed.kind = GL_TRY(section.path("kind")).value_or("");
-    if (std::error_code error; !records::is_built_in(feed.kind) && !std::filesystem::exists(feed.kind, error)) {
-      return section.mistake("kind", formatted("kind is '{}', but must be {}.", printable(feed.kind), records::kKinds));
-    }
-    feed.contract = GL_TRY(section.json("contract")).value_or("");
-    feed.card_data = GL_TRY(section.flag("card_data")).value_or(true);
+Result<> read_kind(Section& section, FeedConfig& feed) {
+  const std::string kind = GL_TRY(section.text("kind")).value_or("gtfs");
+  feed.kind = ascii_lower(kind);
+  if (feed.kind == "gtfs") return {};
+  if (feed.kind == "gtfs-rt") {
+    feed.schedule = GL_TRY(section.text("schedule")).value_or("");
+    if (!feed.schedule.empty()) GL_TRY(section.located("schedule", lake::check_feed_id(feed.schedule)));
+    return {};
   }
+  if (!records::is_built_in(feed.kind)) {
+    feed.kind = section.resolve(kind);
+    if (std::error_code error; !std::filesystem::is_regular_file(feed.kind, error)) {
+      constexpr std::array<std::string_view, 6> kNames{"gtfs",      "gtfs-rt",     "telemetry",
+                                                       "fare-taps", "settlements", "devices"};
+      return section.mistake("kind", formatted("kind is '{}', but must be {}.{}", printable(kind), records::kKinds,
+                                               did_you_mean(kind, kNames)));
+    }
+  }
+  feed.contract = GL_TRY(section.json("contract")).value_or("");
+  feed.card_data = GL_TRY(section.flag("card_data")).value_or(true);
+  return {};
+}
+
+Result<> read_feed(Section section, FeedConfig& feed) {
+  GL_TRY(read_kind(section, feed));
+  feed.source = GL_TRY(read_source(section, {}));
+  if (feed.has_records()) feed.source.manifest = GL_TRY(section.text("manifest")).value_or("");
   feed.every = GL_TRY(section.duration("every"));
+  if (feed.every && *feed.every < kShortestTick) return section.mistake("every", "every is at least 100ms.");
   feed.stale_after = GL_TRY(section.duration("stale_after"));
   GL_TRY(read_settings(section, feed));
+  return section.finish();
+}
+
+Result<> read_metrics(Section section, Config& config) {
+  config.metrics_listen = GL_TRY(section.text("listen")).value_or("");
+  config.metrics_file = GL_TRY(section.path("file")).value_or("");
   return section.finish();
 }
 
@@ -90,6 +116,8 @@ Result<Config> load_config(const std::string& path) {
   }
   Section top = GL_TRY(Section::parse(GL_TRY(read_file(file)), file));
   config.lake = GL_TRY(top.path("lake"));
+  config.memory = GL_TRY(top.size("memory")).value_or(config.memory);
+  GL_TRY(read_metrics(GL_TRY(top.section("metrics")), config));
   GL_TRY(read_settings(top, config.defaults));
   Section feeds = GL_TRY(top.section("feeds"));
   for (const std::string& id : feeds.keys()) {

@@ -7,13 +7,14 @@
 
 #include "base/result.h"
 #include "gtfs/settings.h"
+#include "pipeline/source.h"
 
 namespace gateline::pipeline {
 
 /// What gateline.toml says about one feed.
 struct FeedConfig {
   std::string id;
-  /// gtfs, a built-in contract or a contract's path; empty if the config does not name the feed.
+  /// gtfs, gtfs-rt, a built-in contract or a contract's path; empty if the config does not name the feed.
   std::string kind;
   Encoding encoding;
   std::string country;
@@ -24,15 +25,22 @@ struct FeedConfig {
   std::string contract;
   bool card_data = true;
   std::string key_file;
+  FeedSource source;
   /// How often `run --watch` fetches it, and how long it may bring nothing before `status` calls it stale.
   std::optional<std::chrono::milliseconds> every, stale_after;
   /// For realtime, the GTFS feed that it is checked against.
   std::string schedule;
+
+  [[nodiscard]] bool has_records() const { return !kind.empty() && kind != "gtfs" && kind != "gtfs-rt"; }
 };
 
 struct Config {
   /// Relative to the working folder.
   std::optional<std::string> lake;
+  /// What the feeds of a run may hold between them, in bytes.
+  std::uint64_t memory = 1'000'000'000;
+  /// Where `run --watch` serves its metrics, and where `run` writes them. Empty for the defaults.
+  std::string metrics_listen, metrics_file;
   /// The top-level settings, which every feed starts from.
   FeedConfig defaults;
   std::map<std::string, FeedConfig, std::less<>> feeds;

@@ -40,6 +40,7 @@ Result<GtfsHistory> GtfsHistory::of(const lake::FeedLog& log, const std::string&
       if (!date) return fail(Blame::data, "the last commit of {} is damaged: '{}' is no date", log.feed_id(), day);
       history.versions[*date] = {version.at("id"),      version.at("fingerprint"), version.at("sequence"),
                                  version.at("records"), version.at("trips"),       version.at("published_blocked")};
+      if (version.contains("encoding")) history.versions[*date].encoding = version.at("encoding").get<std::string>();
     }
   } catch (const json::exception& error) {
     return fail(Blame::data, "the last commit of {} is damaged: {}", log.feed_id(), error.what());
@@ -56,6 +57,7 @@ std::string GtfsHistory::state() const {
                           {"records", version.records},
                           {"trips", version.trips},
                           {"published_blocked", version.published_blocked}};
+    if (version.encoding) listed[date.iso()]["encoding"] = *version.encoding;
   }
   return nlohmann::json{{"kind", "gtfs"},
                         {"raw_path", last_raw.key},

@@ -20,6 +20,8 @@ struct GtfsHistory {
     std::uint64_t sequence = 0;
     std::uint64_t records = 0, trips = 0;
     bool published_blocked = false;
+    /// Of its input, as Encoding::name() has it. Release 0.1.0 did not record it.
+    std::optional<std::string> encoding;
   };
 
   /// What each partition holds now.

@@ -7,6 +7,7 @@
 #include "gtfs/judge.h"
 #include "gtfs/registry.h"
 #include "lake/layout.h"
+#include "lake/local_copy.h"
 #include "pipeline/attempt.h"
 #include "pipeline/gtfs_history.h"
 #include "pipeline/gtfs_publisher.h"
@@ -56,10 +57,21 @@ class Ingest : Attempt {
 
  private:
   Result<> attempt() {
-    Archiving archiving{log_, run_, request_.input, GL_TRY(files_to_archive(request_.input)),
-                        request_.archived.value_or(history_.last_raw)};
+    std::optional<lake::LocalCopy> stored;
+    if (request_.archived) stored.emplace(GL_TRY(lake::LocalCopy::of(log_.store(), request_.archived->key)));
+    const std::string input = stored ? stored->path() : request_.input;
+    const std::vector<std::string> files = GL_TRY(files_to_archive(input));
+    // A download's path says nothing of what it is.
+    const bool is_nameless = request_.origin != nullptr && files.empty();
+    Archiving archiving{log_,
+                        run_,
+                        is_nameless ? "gtfs.zip" : input,
+                        files,
+                        request_.archived.value_or(history_.last_raw),
+                        nullptr,
+                        is_nameless ? Opener{[input] { return open_file_source(input); }} : Opener{}};
     settings_.baseline = GL_TRY(history_.baseline(log_, feed_date_));
-    GL_TRY(reading_.load(request_.input, true));
+    GL_TRY(reading_.load(input, true));
     history_.last_raw = GL_TRY(archiving.name());
     history_.last_feed_date = feed_date_;
     note_archived(history_.last_raw);
@@ -149,7 +161,8 @@ class Ingest : Attempt {
                run_.sequence,
                summary_.tally.total,
                judgement_.tally(gtfs::kTrips).valid,
-               summary_.published_blocked};
+               summary_.published_blocked,
+               settings_.encoding.name()};
     remarks_.push_back(formatted("Version {} is in {}", version.id,
                                  log_.store().locate(lake::gtfs_partition("*", run_.feed_id, feed_date_))));
     if (!replaced.empty()) {
@@ -158,6 +171,7 @@ class Ingest : Attempt {
     }
 
     const auto& window = judgement_.overview.service_window;
+    if (window) summary_.details.emplace_back("service_end", window->second.iso());
     lake::RecordWriter writer{transaction.stage(run_.part_in(lake::kFeedVersions), lake::Turn::last),
                               feed_version_columns()};
     writer.add({version.id, run_.id, feed_date_, run_.started, lake::null_if_empty(replaced),

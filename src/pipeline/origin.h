@@ -19,11 +19,15 @@ struct Origin {
   Instant started;
   /// The `fetch` outcomes of the attempts that failed before.
   std::vector<lake::Outcome> failed_attempts;
+  /// For the outcome of a fetch that failed for good.
+  std::string error_class;
   /// The marks of the commit, given how the run ends. A cursor may advance only if that is published or unchanged.
   std::function<lake::Marks(const Summary&)> marks;
 };
 
 /// Commits a run that fetched nothing to judge: because it failed, or with no error because nothing is new.
 Summary conclude_without_input(lake::FeedLog& log, const Origin& origin, const std::optional<Error>& error);
+/// Commits a run whose source still offers an input that was blocked.
+Summary conclude_still_blocked(lake::FeedLog& log, const Origin& origin);
 
 }  // namespace gateline::pipeline

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <filesystem>
 #include <sstream>
 
@@ -87,9 +88,14 @@ Result<std::optional<std::string>> Section::text(std::string_view key) {
 }
 
 Result<std::optional<std::string>> Section::path(std::string_view key) {
-  std::optional<std::string> value = GL_TRY(text(key));
-  if (!value || value->contains("://")) return value;
-  return (std::filesystem::path{node_->file}.parent_path() / *value).string();
+  return GL_TRY(text(key)).transform([this](const std::string& value) { return resolve(value); });
+}
+
+std::string Section::resolve(const std::string& path) const {
+  if (path.contains("://")) return path;
+  const char* const home = std::getenv("HOME");
+  if (path.starts_with("~/") && home != nullptr) return home + path.substr(1);
+  return (std::filesystem::path{node_->file}.parent_path() / path).string();
 }
 
 Result<std::optional<double>> Section::number(std::string_view key, double least, double most) {
@@ -110,6 +116,19 @@ Result<std::optional<std::vector<double>>> Section::numbers(std::string_view key
   std::vector<double> numbers;
   for (const toml::node& element : *array) numbers.push_back(element.value_or(0.0));
   return numbers;
+}
+
+Result<std::optional<std::vector<std::string>>> Section::texts(std::string_view key) {
+  const toml::node* value = node_->ask(key, asked_);
+  if (value == nullptr) return std::nullopt;
+  if (value->is_string()) return std::vector{value->value_or(std::string{})};
+  const toml::array* array = value->as_array();
+  if (array == nullptr || !std::ranges::all_of(*array, &toml::node::is_string)) {
+    return mistake(key, formatted("{} takes texts in quotes, in square brackets.", key));
+  }
+  std::vector<std::string> texts;
+  for (const toml::node& element : *array) texts.push_back(element.value_or(std::string{}));
+  return texts;
 }
 
 Result<std::optional<std::chrono::milliseconds>> Section::duration(std::string_view key) {

@@ -21,8 +21,11 @@ class Section {
   Result<std::optional<std::string>> text(std::string_view key);
   /// A URL as it is, and a relative path taken from the file's folder.
   Result<std::optional<std::string>> path(std::string_view key);
+  [[nodiscard]] std::string resolve(const std::string& path) const;
   Result<std::optional<double>> number(std::string_view key, double least, double most);
   Result<std::optional<std::vector<double>>> numbers(std::string_view key);
+  /// A list of texts, or one alone.
+  Result<std::optional<std::vector<std::string>>> texts(std::string_view key);
   /// Such as "500ms", "20s", "1h30m" or "7d"; at most a hundred years.
   Result<std::optional<std::chrono::milliseconds>> duration(std::string_view key);
   /// Such as "500MB" or "2GiB", in bytes.

@@ -84,6 +84,13 @@ std::string log_lines(std::span<const Notice> notices, std::string_view feed_id,
   return text;
 }
 
+std::string log_failure(std::string_view message, std::string_view feed_id, Instant when) {
+  Json line{{"timestamp", when.iso()}, {"level", "error"}, {"feed_id", feed_id}};
+  for (const char* key : {"domain", "severity_tier", "rule_id", "file", "row_index", "raw_value"}) line[key] = nullptr;
+  line["message"] = message;
+  return json_text(line);
+}
+
 std::string samples_json(const Notice& notice) {
   Json samples = Json::array();
   for (const Sample& sample : notice.samples) samples.push_back(sample_json(*notice.rule, sample));

@@ -47,7 +47,8 @@ Json location(const std::string& input, const Sample& sample) {
   if (!sample.file.empty()) path += '/' + sample.file;
   path = path.lexically_normal();
   // Code scanning matches relative paths to the files of a repository.
-  const std::string uri = (path.is_absolute() ? "file://" : "") + percent_encoded(path.string());
+  const std::string uri =
+      input.contains("://") ? input : (path.is_absolute() ? "file://" : "") + percent_encoded(path.string());
   Json physical{{"artifactLocation", {{"uri", uri}}}};
   if (sample.line != 0) physical["region"] = {{"startLine", sample.line}};
   if (sample.line != 0 && !sample.row.empty()) physical["region"]["snippet"] = {{"text", sample.row}};

@@ -18,6 +18,7 @@ std::string percent_encoded(std::string_view path) {
 }
 
 std::string file_uri(const std::string& path) {
+  if (path.contains("://")) return path;
   std::error_code ignored;
   std::filesystem::path whole = std::filesystem::absolute(path, ignored).lexically_normal();
   if (std::filesystem::is_directory(whole, ignored)) whole /= "";

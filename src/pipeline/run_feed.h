@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "lake/store.h"
+#include "pipeline/config.h"
+#include "pipeline/run_budget.h"
+#include "pipeline/summary.h"
+
+namespace gateline::pipeline {
+
+/// What the feeds of a run share.
+struct RunContext {
+  lake::Store& store;
+  /// `judging` is for work that keeps a core busy. An API holds its memory while it waits for a server, so `pulling`
+  /// is a budget apart.
+  Budget &judging, &pulling;
+  std::stop_token stop;
+  /// The days to backfill.
+  std::optional<Date> from, to;
+};
+
+/// All that one turn of a feed did.
+struct FeedResult {
+  Summary summary;
+  std::vector<Notice> notices;
+};
+
+/// Fetches what is new in a GTFS or record feed, and takes it through the gate. Every failure is in the summary and,
+/// if the lake can be written, in `outcomes`.
+FeedResult run_feed(const RunContext& context, const FeedConfig& feed);
+
+}  // namespace gateline::pipeline

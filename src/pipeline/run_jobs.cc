@@ -1,0 +1,92 @@
+#include "pipeline/run_jobs.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace gateline::pipeline {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Most of them only wait for a server, so there are enough that those which hang leave room for the rest.
+constexpr std::size_t kMostWorkers = 256;
+
+class Rota {
+ public:
+  Rota(std::span<const Job> jobs, bool repeat) : jobs_(jobs), repeat_(repeat), has_run_(jobs.size()) {
+    awaited_ = std::ranges::count(jobs, false, &Job::follows);
+    admit(false);
+    if (awaited_ == 0) admit(true);
+  }
+
+  bool run(const std::stop_token& stop) {
+    std::vector<std::jthread> workers;
+    std::unique_lock lock{mutex_};
+    while (!stop.stop_requested() && (!due_.empty() || busy_ > 0)) {
+      const Clock::time_point wake =
+          due_.empty() || busy_ == kMostWorkers ? Clock::time_point::max() : due_.begin()->first;
+      if (wake > Clock::now()) {
+        changed_.wait_until(lock, stop, wake, [&] { return !ended_.empty(); });
+      } else {
+        const auto [when, job] = *due_.begin();
+        due_.erase(due_.begin());
+        ++busy_;
+        // A thread for each turn, so that an idle watch keeps none of their buffers.
+        workers.emplace_back([this, when, job] { take_turn(job, when); });
+      }
+      std::erase_if(workers,
+                    [&](const std::jthread& worker) { return std::ranges::contains(ended_, worker.get_id()); });
+      ended_.clear();
+    }
+    lock.unlock();
+    workers.clear();
+    return due_.empty();
+  }
+
+ private:
+  void admit(bool followers) {
+    const Clock::time_point now = Clock::now();
+    for (std::size_t job = 0; job < jobs_.size(); ++job) {
+      if (jobs_[job].follows == followers) due_.emplace(now, job);
+    }
+  }
+
+  void take_turn(std::size_t index, Clock::time_point when) {
+    const Job& job = jobs_[index];
+    job.run();
+    const std::scoped_lock lock{mutex_};
+    if (repeat_) due_.emplace(when + ((Clock::now() - when) / job.every + 1) * job.every, index);
+    if (!job.follows && !has_run_[index] && --awaited_ == 0) admit(true);
+    has_run_[index] = true;
+    --busy_;
+    ended_.push_back(std::this_thread::get_id());
+    changed_.notify_one();
+  }
+
+  std::span<const Job> jobs_;
+  bool repeat_;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::multimap<Clock::time_point, std::size_t> due_;
+  std::vector<bool> has_run_;
+  std::vector<std::thread::id> ended_;
+  std::size_t awaited_ = 0, busy_ = 0;
+};
+
+}  // namespace
+
+bool run_jobs(std::span<const Job> jobs, bool repeat, const std::stop_token& stop) {
+  return Rota{jobs, repeat}.run(stop);
+}
+
+bool sleep_for(std::chrono::milliseconds time, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock{mutex};
+  return !std::condition_variable_any{}.wait_for(lock, stop, time, [&] { return stop.stop_requested(); });
+}
+
+}  // namespace gateline::pipeline

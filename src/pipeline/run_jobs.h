@@ -1,0 +1,25 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <span>
+#include <stop_token>
+
+namespace gateline::pipeline {
+
+struct Job {
+  std::function<void()> run;
+  std::chrono::milliseconds every;
+  /// It first starts once every job without this has had a turn.
+  bool follows = false;
+};
+
+/// Runs jobs side by side, each once, or with `repeat` on fixed ticks. A job never overlaps itself, and a tick that
+/// it overran is dropped. Once stopped, it starts no more of them, and returns when those under way have.
+/// False if a job was left waiting.
+bool run_jobs(std::span<const Job> jobs, bool repeat, const std::stop_token& stop);
+
+/// False if it was stopped.
+bool sleep_for(std::chrono::milliseconds time, const std::stop_token& stop);
+
+}  // namespace gateline::pipeline

@@ -56,6 +56,38 @@ std::int32_t StoredCalendar::service(std::string_view id) const {
   return found == numbers_.end() ? -1 : found->second;
 }
 
+std::vector<std::pair<Date, std::uint64_t>> StoredCalendar::sum_by_date(
+    const std::map<std::int32_t, std::uint64_t>& weights) const {
+  // From each of these dates on, what is added to the sum of each weekday.
+  std::map<Date, std::array<std::uint64_t, 7>> steps;
+  const auto add = [&](Date first, Date last, unsigned weekdays, std::uint64_t weight) {
+    for (unsigned day = 0; day < 7 && first <= last; ++day) {
+      steps[first][day] += weight * (weekdays >> day & 1);
+      steps[last + 1][day] -= weight * (weekdays >> day & 1);
+    }
+  };
+  for (const auto& [number, weight] : weights) {
+    if (number < 0) continue;
+    const Service& dates = services_[number];
+    add(dates.first, dates.last, dates.weekdays, weight);
+    for (const auto& [date, added] : dates.exceptions) {
+      const unsigned weekday = 1U << date.weekday();
+      const bool usually = date >= dates.first && date <= dates.last && (dates.weekdays & weekday) != 0;
+      if (added != usually) add(date, date, weekday, added ? weight : 0 - weight);
+    }
+  }
+  std::vector<std::pair<Date, std::uint64_t>> sums;
+  std::array<std::uint64_t, 7> by_weekday{};
+  Date date = steps.empty() ? Date{} : steps.begin()->first;
+  for (const auto& [next, step] : steps) {
+    for (; date < next; date = date + 1) {
+      if (by_weekday[date.weekday()] != 0) sums.emplace_back(date, by_weekday[date.weekday()]);
+    }
+    for (unsigned day = 0; day < 7; ++day) by_weekday[day] += step[day];
+  }
+  return sums;
+}
+
 bool StoredCalendar::runs(std::int32_t service, Date date) const {
   if (service < 0) return false;
   const Service& dates = services_[service];

@@ -29,6 +29,9 @@ class StoredCalendar {
   /// A number for runs(), or -1 for a service_id without dates.
   [[nodiscard]] std::int32_t service(std::string_view id) const;
   [[nodiscard]] bool runs(std::int32_t service, Date date) const;
+  /// Adds up the weights of the services that run on each date. The dates are in order, and none has a sum of 0.
+  [[nodiscard]] std::vector<std::pair<Date, std::uint64_t>> sum_by_date(
+      const std::map<std::int32_t, std::uint64_t>& weights) const;
 
  private:
   struct Service {

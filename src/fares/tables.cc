@@ -54,7 +54,7 @@ std::span<const lake::ColumnSpec> reconciliation_columns() {
       money("only_theirs"),
       money("duplicate_reference"),
       money("total_differs"),
-      money("unexplained"),  // The sizes of the open items that are not in transit, so that none cancel.
+      money("unexplained"),  // The sizes of the open items that timing does not excuse, so that none cancel.
       money("refunds"),
       money("quarantined_ours"),
       money("quarantined_theirs"),

@@ -5,7 +5,7 @@
 
 #include "lake/parquet_schema.h"
 
-/// The tables under valid/fares, each partitioned by the taps' feed_id and service_date, with one file a partition.
+/// The tables under valid/fares, each partitioned by the taps' feed_id and service_date, with one part a partition.
 namespace gateline::fares {
 
 /// Amounts are in ten-thousandths.

@@ -1,0 +1,79 @@
+#include "fares/stored.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "fares/tables.h"
+#include "lake/layout.h"
+
+namespace gateline::fares {
+
+std::unexpected<Error> too_much_money() {
+  return refuse("an amount or a day's sum has over 14 digits before the point");
+}
+
+Result<std::vector<Date>> StoredTable::days() const {
+  std::vector<Date> found;
+  for (const std::string& folder : GL_TRY(store.list_folders(lake::feed_folder(root, feed_id)))) {
+    const std::optional<Date> day = Date::from_iso(lake::partition_value(folder, partition_key).value_or(""));
+    if (day) found.push_back(*day);
+  }
+  return found;
+}
+
+Result<std::vector<StoredTable::File>> StoredTable::files(Period period) const {
+  std::vector<File> found;
+  for (const Date day : GL_TRY(days())) {
+    if (!period.holds(day)) continue;
+    const std::string folder = formatted("{}{}={}/", lake::feed_folder(root, feed_id), partition_key, day.iso());
+    for (std::string& key : GL_TRY(store.list(folder))) {
+      if (key.ends_with(".parquet")) found.emplace_back(std::move(key), day);
+    }
+  }
+  return found;
+}
+
+Result<std::vector<StoredTable::RowGroup>> StoredTable::row_groups(Period period, std::string_view column,
+                                                                   Interval interval) const {
+  const std::vector<File> all = GL_TRY(files(period));
+  std::vector<std::vector<int>> indexes(all.size());
+  GL_TRY(in_parallel(all.size(), [&](std::size_t at) -> Result<> {
+    indexes[at] = GL_TRY(
+        lake::groups_between(store, all[at].key, column, interval.begin * kMillion, interval.end * kMillion - 1));
+    return {};
+  }));
+  std::vector<RowGroup> found;
+  for (std::size_t at = 0; at < all.size(); ++at) {
+    for (const int index : indexes[at]) found.emplace_back(all[at].key, index);
+  }
+  return found;
+}
+
+std::vector<lake::ColumnSpec> StoredTable::readable(std::vector<lake::ColumnSpec> wanted) const {
+  for (lake::ColumnSpec& column : wanted) {
+    const auto stored = std::ranges::find(columns, column.name, &lake::ColumnSpec::name);
+    if (stored != columns.end() && stored->type != column.type) column.name.clear();
+  }
+  return wanted;
+}
+
+std::int64_t amount_factor(std::span<const lake::ColumnSpec> columns) {
+  const auto amount = std::ranges::find(columns, "amount", &lake::ColumnSpec::name);
+  std::int64_t factor = 1;
+  for (int scale = amount == columns.end() ? kScale : amount->scale; scale < kScale; ++scale) factor *= 10;
+  return factor;
+}
+
+StoredTable fares_table(lake::Store& store, std::string_view name, const std::string& feed_id) {
+  return {store, lake::fares_root(name), feed_id, {}, "service_date"};
+}
+
+Result<lake::Sink*> replace_day(const lake::FeedLog& log, lake::Transaction& transaction, std::string_view name,
+                                Date day) {
+  // Under a new name, since the old files go first: a tap that changes its day is then never seen in both.
+  const std::string partition = lake::fares_partition(name, log.feed_id(), day);
+  for (std::string& key : GL_TRY(log.store().list(partition))) transaction.remove(std::move(key));
+  return &transaction.stage(partition + lake::part_name(log.next_sequence()));
+}
+
+}  // namespace gateline::fares

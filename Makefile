@@ -10,7 +10,7 @@ export PKG_CONFIG_PATH := $(ENV)/lib/pkgconfig
 
 .PHONY: build demo test lint format bench docs clean
 
-build: $(BUILD)/build.ninja
+build: $(BUILD)/build.ninja $(ENV)/dbt/.made
 	@$(ENV)/bin/ninja -C $(BUILD) -j$$(nproc) $(TARGET)
 
 $(ENV)/.made: environment.yml
@@ -29,6 +29,28 @@ $(BUILD)/build.ninja: $(ENV)/.made
 	  -DCMAKE_CXX_COMPILER=$(ENV)/bin/g++ -DCMAKE_CXX_COMPILER_LAUNCHER=$(ENV)/bin/ccache -DCMAKE_CXX_FLAGS="$(FLAGS)"
 	@touch $@
 
+DUCKDB = $$($(ENV)/bin/python -c 'import duckdb; print(duckdb.__version__)')
+
+# What `gateline dbt` starts. It is not on conda-forge, and `gateline sql` reads its database, so their DuckDBs match.
+# dbt-core 1.12 needs a package that downloads itself from outside the index.
+$(ENV)/dbt/.made: $(ENV)/.made
+	$(ENV)/bin/python -m venv $(@D)
+	$(@D)/bin/pip install -q 'dbt-core>=1.10.5,<1.12' 'dbt-duckdb>=1.9' duckdb==$(DUCKDB)
+	@touch $@
+
+# For tests of a lake in a bucket: DuckDB's own signed build. conda-forge's is unsigned, so DuckDB refuses it.
+$(ENV)/httpfs/.made: $(ENV)/.made
+	$(ENV)/bin/python -m pip install -q --no-deps --upgrade --target $(@D) duckdb-extension-httpfs==$(DUCKDB)
+	@touch $@
+
+# For tests/heavy and the benchmark of the marts.
+$(ENV)/gtfs-kit/.made: $(ENV)/.made
+	$(ENV)/bin/python -m venv $(@D)
+	$(@D)/bin/pip install -q 'gtfs-kit>=13'
+	@touch $@
+
+bench-warehouse: $(ENV)/gtfs-kit/.made
+
 demo: build
 	@rm -rf $(BUILD)/demo-lake
 	$(BUILD)/gateline ingest examples/harbour --feed harbour --feed-date 2026-03-02 --lake $(BUILD)/demo-lake
@@ -37,7 +59,7 @@ demo: build
 	@echo
 	$(BUILD)/gateline audit --lake $(BUILD)/demo-lake
 
-test: build
+test: build $(ENV)/httpfs/.made
 	GATELINE=$(abspath $(BUILD))/gateline $(ENV)/bin/pytest -q -rs -n auto tests
 
 SOURCES = $(shell find src -name '*.cc' -o -name '*.h')

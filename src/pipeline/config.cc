@@ -55,6 +55,7 @@ Result<> read_settings(Section& section, FeedConfig& feed) {
   if (const auto action = GL_TRY(section.choice("on_block", {"keep", "publish"}))) feed.publish_blocked = action == 1;
   if (const auto rate = GL_TRY(section.number("max_quarantine_rate", 0, 1))) feed.policy.max_quarantine_rate = *rate;
   feed.key_file = GL_TRY(section.path("key_file")).value_or(feed.key_file);
+  GL_TRY(read_upkeep(section, feed.upkeep));
   return read_rules(GL_TRY(section.section("rules")), feed.policy);
 }
 
@@ -78,6 +79,7 @@ Result<> read_kind(Section& section, FeedConfig& feed) {
   }
   feed.contract = GL_TRY(section.json("contract")).value_or("");
   feed.card_data = GL_TRY(section.flag("card_data")).value_or(true);
+  feed.fares = GL_TRY(read_fare_steps(section));
   return {};
 }
 

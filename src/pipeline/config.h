@@ -7,7 +7,9 @@
 
 #include "base/result.h"
 #include "gtfs/settings.h"
+#include "pipeline/fares_config.h"
 #include "pipeline/source.h"
+#include "pipeline/upkeep_config.h"
 
 namespace gateline::pipeline {
 
@@ -30,6 +32,9 @@ struct FeedConfig {
   std::optional<std::chrono::milliseconds> every, stale_after;
   /// For realtime, the GTFS feed that it is checked against.
   std::string schedule;
+  Upkeep upkeep;
+  /// For fare taps.
+  FareSteps fares;
 
   [[nodiscard]] bool has_records() const { return !kind.empty() && kind != "gtfs" && kind != "gtfs-rt"; }
 };

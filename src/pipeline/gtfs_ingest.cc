@@ -42,7 +42,7 @@ Result<std::vector<std::string>> files_to_archive(const std::string& input) {
 class Ingest : Attempt {
  public:
   Ingest(lake::FeedLog& log, GtfsHistory history, const GtfsRequest& request, Progress& progress)
-      : Attempt(log, request.input, request.origin),
+      : Attempt(log, request.archived ? log.store().locate(request.archived->key) : request.input, request.origin),
         history_(std::move(history)),
         request_(request),
         feed_date_(request.feed_date.value_or(run_.started.date())),

@@ -1,6 +1,7 @@
 #include "pipeline/run_all.h"
 
 #include "base/parallel.h"
+#include "pipeline/jsonl.h"
 #include "pipeline/metrics.h"
 #include "pipeline/run_feed.h"
 #include "pipeline/run_jobs.h"
@@ -34,6 +35,7 @@ Result<> run_all(lake::Store& store, const Config& config, const RunRequest& req
     const auto turn = [&] {
       const FeedResult result = run_feed(context, feed);
       listener.result(result.summary, result.notices);
+      if (const Result<> done = export_new_jsonl(store, feed.id, feed.upkeep); !done) listener.failure(done.error());
     };
     jobs.push_back({turn, feed.every.value_or(feed.kind == "gtfs" ? 1h : 15min)});
   }

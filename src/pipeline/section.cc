@@ -60,7 +60,7 @@ struct Section::Node {
   std::string file;
 
   const toml::node* ask(std::string_view key, std::vector<std::string>& asked) const {
-    asked.emplace_back(key);
+    if (!std::ranges::contains(asked, key)) asked.emplace_back(key);
     return table != nullptr ? table->get(key) : nullptr;
   }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -10,12 +11,15 @@
 namespace gateline::pipeline {
 
 class Section;
+struct ApiSource;
 
 /// Where `gateline run` gets a feed.
 struct FeedSource {
   /// For a `url`.
   std::optional<fetch::Endpoint> endpoint;
   fetch::BreakerPolicy breaker;
+  /// Set if the `url` gives pages of records, not a file.
+  std::shared_ptr<const ApiSource> api;
   /// A `path` or an SFTP `url`, cut before the first part that has a wildcard. With none, `place` is all of it.
   std::string place, pattern;
   /// The name of each file's sidecar, with {name} or {stem} in it; or empty.

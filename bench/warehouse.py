@@ -14,7 +14,9 @@ FIRST = "feed-000"
 ONE_VERSION = f"where feed_id = '{FIRST}' and feed_date = '2026-03-01'"
 QUERIES = {
     "one table": f"select stop_id, count(*) from stop_times {ONE_VERSION} group by all order by all",
-    "a join": f"""select route_id, count(*) from stop_times join trips using (feed_id, feed_date, trip_id)
+    "four tables": f"""select route_long_name, stop_name, count(*) from stop_times
+                  join trips using (feed_id, feed_date, trip_id) join routes using (feed_id, feed_date, route_id)
+                  left join stops using (feed_id, feed_date, stop_id)
                   {ONE_VERSION} group by all order by all""",
 }
 

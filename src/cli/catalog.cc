@@ -21,7 +21,7 @@ std::string definitions(const ops::Catalog& catalog, const Arguments& arguments)
 Result<int> run(const Arguments& arguments) {
   const auto store =
       GL_TRY(open_lake(arguments, GL_TRY(pipeline::load_config(arguments.get("--config"))), lake::Access::read));
-  const std::string text = definitions(GL_TRY(ops::Catalog::of(*store, {}, arguments.get("--location"))), arguments);
+  const std::string text = definitions(GL_TRY(ops::Catalog::of(*store, arguments.get("--location"))), arguments);
   if (arguments.has("--output")) {
     GL_TRY(write_file(arguments.get("--output"), text));
   } else {

@@ -1,24 +1,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <iostream>
 
 #include "cli/companion.h"
 #include "cli/dbt.h"
 #include "ops/catalog_dbt.h"
 #include "ops/catalog_duckdb.h"
-#include "ops/catalog_json.h"
+#include "ops/catalog_query.h"
 
 namespace gateline::cli {
 namespace {
-
-/// It only chooses between two ways to the same rows, so a wrong guess costs nothing but time.
-bool may_read_gtfs(const ops::Catalog& catalog, const std::string& query) {
-  const std::string text = ascii_lower(query);
-  return std::ranges::any_of(catalog.tables,
-                             [&](const auto& table) { return table.is_versioned() && text.contains(table.name); });
-}
 
 /// The path of a file in memory, which children inherit. A script can be too long for a command line.
 Result<std::string> hand_over(std::string_view script) {
@@ -43,14 +35,15 @@ Result<int> run(const Arguments& arguments) {
   const std::string duckdb = GL_TRY(find_companion("duckdb", "install duckdb-cli from conda-forge"));
   const std::string format = arguments.get("--format");
   const std::optional<std::string> query = GL_TRY(query_of(arguments));
-  ops::Catalog catalog = GL_TRY(ops::Catalog::of(*store, arguments.get("--feed")));
-  if (query && may_read_gtfs(catalog, *query)) GL_TRY(catalog.pin_versions(*store));
+  ops::Catalog catalog = GL_TRY(ops::Catalog::of(*store));
+  if (arguments.has("--feed")) catalog = GL_TRY(catalog.only(*store, arguments.get("--feed")));
 
   const ops::DbtFolder folder{arguments.get("--dir", kDefaultDbtFolder)};
   const std::string marts = folder.attachment(catalog);
   if (marts.empty() && arguments.has("--dir"))
     return fail(Blame::usage, "{} holds no marts of this lake; `gateline dbt` builds them", printable(folder.path()));
-  std::string script = ops::duckdb_session(catalog) + marts;
+  std::string script =
+      (query ? GL_TRY(ops::duckdb_session_for(*query, catalog, *store)) : ops::duckdb_session(catalog)) + marts;
   if (const auto threads = GL_TRY(count_option(arguments, "--threads")))
     script += formatted("SET threads = {};\n", *threads);
 

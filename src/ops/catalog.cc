@@ -39,6 +39,20 @@ Result<bool> holds_files(lake::Store& store, const std::string& folder, std::siz
   return false;
 }
 
+Result<> find_files(lake::Store& store, Catalog& catalog) {
+  const std::size_t at_once = store.is_local() ? 1 : lake::kMostAtOnce;
+  GL_TRY(lake::side_by_side(catalog.tables.size(), at_once, [&](std::size_t at) -> Result<> {
+    CatalogTable& table = catalog.tables[at];
+    const std::size_t keys = table.partition_keys.size();
+    table.has_files =
+        GL_TRY(catalog.feed_id.empty() ? holds_files(store, table.root, keys)
+                                       : holds_files(store, lake::feed_folder(table.root, catalog.feed_id), keys - 1));
+    return {};
+  }));
+  for (CatalogTable& table : catalog.tables) table.has_files &= !table.is_versioned() || catalog.versions().has_files;
+  return {};
+}
+
 /// DuckDB takes every NAME=VALUE folder of a path for a column, even one above the lake.
 Result<> check_location(const Catalog& catalog) {
   for (const std::string_view folder : split(catalog.location, '/')) {
@@ -64,26 +78,23 @@ std::vector<lake::ColumnSpec> CatalogTable::all_columns() const {
   return all;
 }
 
-Result<Catalog> Catalog::of(lake::Store& store, std::string feed_id, std::string location) {
+Result<Catalog> Catalog::of(lake::Store& store, std::string location) {
   GL_TRY(finish_commits(store));
   if (location.empty()) location = store.locate("");
   if (std::error_code ignored; !location.contains(":/")) location = std::filesystem::absolute(location, ignored);
   if (!location.ends_with('/')) location += '/';
   if (!is_utf8(location)) return fail(Blame::usage, "SQL cannot name {}: it is not UTF-8", printable(location));
 
-  Catalog catalog{.location = std::move(location), .feed_id = std::move(feed_id)};
+  Catalog catalog{.location = std::move(location)};
   for (pipeline::LakeTable& table : GL_TRY(pipeline::lake_tables(store))) catalog.tables.push_back({std::move(table)});
   GL_TRY(check_location(catalog));
-  const std::size_t at_once = store.is_local() ? 1 : lake::kMostAtOnce;
-  GL_TRY(lake::side_by_side(catalog.tables.size(), at_once, [&](std::size_t at) -> Result<> {
-    CatalogTable& table = catalog.tables[at];
-    const std::size_t keys = table.partition_keys.size();
-    table.has_files =
-        GL_TRY(catalog.feed_id.empty() ? holds_files(store, table.root, keys)
-                                       : holds_files(store, lake::feed_folder(table.root, catalog.feed_id), keys - 1));
-    return {};
-  }));
-  for (CatalogTable& table : catalog.tables) table.has_files &= !table.is_versioned() || catalog.versions().has_files;
+  GL_TRY(find_files(store, catalog));
+  return catalog;
+}
+
+Result<Catalog> Catalog::only(lake::Store& store, std::string_view feed) const {
+  Catalog catalog{.location = location, .feed_id = std::string{feed}, .tables = tables};
+  GL_TRY(find_files(store, catalog));
   return catalog;
 }
 

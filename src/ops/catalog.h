@@ -21,12 +21,15 @@ struct CatalogTable : pipeline::LakeTable {
 };
 
 struct Catalog {
-  /// Finishes the commits that dead runs left, and lists the tables. With a `feed_id`, DuckDB's views read only that
-  /// feed. `location` is where the engine will find the lake, if that is not where gateline does.
-  static Result<Catalog> of(lake::Store& store, std::string feed_id = {}, std::string location = {});
+  /// Finishes the commits that dead runs left, and lists the tables. `location` is where the engine will find the
+  /// lake, if that is not where gateline does.
+  static Result<Catalog> of(lake::Store& store, std::string location = {});
+  /// The same tables, of which DuckDB is to read only one feed.
+  Result<Catalog> only(lake::Store& store, std::string_view feed) const;
 
   /// An absolute path or a URL, ending in a slash.
   std::string location;
+  /// Empty for all feeds.
   std::string feed_id;
   std::vector<CatalogTable> tables;
   /// The GTFS partitions to read, as feed_id=ID/feed_date=DATE, once pin_versions() has fixed them.

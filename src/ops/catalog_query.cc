@@ -1,9 +1,14 @@
-#include "ops/catalog_json.h"
+#include "ops/catalog_query.h"
 
 #include <re2/re2.h>
 
-#include "base/format.h"
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "lake/layout.h"
 #include "ops/catalog_dialect.h"
+#include "ops/catalog_duckdb.h"
 
 namespace gateline::ops {
 namespace {
@@ -21,7 +26,25 @@ std::size_t start_of_last(std::string_view statements) {
   return start;
 }
 
+std::set<std::string> feeds_named_in(absl::string_view query) {
+  static const RE2 comparison{R"re((?i)feed_id"?\s*=\s*'([^']*)')re", RE2::Latin1};
+  std::set<std::string> feeds;
+  for (std::string feed_id; RE2::FindAndConsume(&query, comparison, &feed_id);) feeds.insert(feed_id);
+  return feeds;
+}
+
 }  // namespace
+
+Result<std::string> duckdb_session_for(std::string_view query, Catalog catalog, lake::Store& store) {
+  const std::string text = ascii_lower(query);
+  const auto is_read = [&](const CatalogTable& table) { return table.is_versioned() && text.contains(table.name); };
+  const std::set<std::string> feeds = feeds_named_in(query);
+  std::optional<Catalog> focus;
+  if (catalog.feed_id.empty() && feeds.size() == 1 && lake::check_feed_id(*feeds.begin()))
+    focus = GL_TRY(catalog.only(store, *feeds.begin()));
+  if (std::ranges::any_of(catalog.tables, is_read)) GL_TRY((focus ? *focus : catalog).pin_versions(store));
+  return duckdb_session(catalog, focus ? &*focus : nullptr);
+}
 
 std::string duckdb_json_lines(std::string_view statements) {
   const std::size_t last = start_of_last(statements);

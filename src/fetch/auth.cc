@@ -131,15 +131,23 @@ Result<> authorise(Call& call, const Endpoint& endpoint, const Token& token) {
   using enum Auth::Type;
   const Auth& auth = endpoint.auth;
   call.headers.append_range(endpoint.headers);
-  for (const auto& [name, secret] : endpoint.secret_headers) call.headers.emplace_back(name, GL_TRY(secret.read()));
-  const std::string secret = auth.secret.named() && auth.type != oauth2 ? GL_TRY(auth.secret.read()) : "";
+  for (const auto& [name, secret] : endpoint.secret_headers) {
+    const std::string& value = call.headers.emplace_back(name, GL_TRY(secret.read())).second;
+    // Less any scheme, such as "Token ".
+    call.credentials.push_back(value.substr(value.rfind(' ') + 1));
+  }
+  const std::string secret = auth.type == oauth2 ? token.value : auth.secret.named() ? GL_TRY(auth.secret.read()) : "";
+  if (!secret.empty()) call.credentials.push_back(secret);
   if (is_sftp(call.url)) {
     call.user = GL_TRY(user_of(auth));
     call.password = secret;
   } else if (auth.type == bearer || auth.type == oauth2) {
-    call.headers.emplace_back("Authorization", "Bearer " + (auth.type == oauth2 ? token.value : secret));
+    call.headers.emplace_back("Authorization", "Bearer " + secret);
   } else if (auth.type == basic) {
-    call.headers.emplace_back("Authorization", "Basic " + to_base64(GL_TRY(user_of(auth)) + ':' + secret));
+    const std::string user = GL_TRY(user_of(auth));
+    if (secret.empty()) call.credentials.push_back(user);
+    call.headers.emplace_back("Authorization",
+                              "Basic " + call.credentials.emplace_back(to_base64(user + ':' + secret)));
   } else if (auth.type == api_key && auth.param.empty()) {
     call.headers.emplace_back(auth.header, auth.prefix + secret);
   } else if (auth.type == api_key) {

@@ -68,6 +68,7 @@ void Exchange::begin(Step step) {
   response = {.started = started_, .url = url_};
   const Result<Call> next = call();
   if (!next) return end({next.error(), "config_error", next.error().blame == Blame::outside});
+  response.credentials = next->credentials;
   std::function<Result<>(std::string_view)> write;
   if (step == Step::body && request_.write) {
     write = [this](std::string_view bytes) {

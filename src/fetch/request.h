@@ -46,6 +46,8 @@ struct Response {
   std::string body;
   /// Of the body, or of the file that `head` asked about.
   std::uint64_t size = 0;
+  /// The secrets that were sent, for fetch/echo.h.
+  std::vector<std::string> credentials;
   /// SFTP only.
   std::optional<Instant> modified;
 

@@ -9,9 +9,33 @@
 
 namespace gateline::fetch {
 
+void Rhythm::served(Clock::time_point began) {
+  if (began < refused_at_) {
+    ++served_;
+    return;
+  }
+  constexpr std::int64_t kFewest = 4;
+  if (pace_.count() > 0) {
+    is_no_rate_ = served_ <= served_before_ + 1;
+    pace_ = is_no_rate_ ? Clock::duration{0} : pace_ * 103 / 100;
+  } else if (round_began_ != kNever) {
+    const bool is_steady = served_ >= kFewest && std::abs(served_ - served_before_) <= served_ / 10;
+    if (is_steady && !is_no_rate_) pace_ = (began - round_began_) / served_ * 101 / 100;
+    served_before_ = served_;
+  }
+  round_began_ = began;
+  refused_at_ = kNever;
+  served_ = 1;
+}
+
+void Throttle::begin() {
+  ++under_way_;
+  next_start_ = std::max(next_start_, Clock::now() - std::chrono::milliseconds{2}) + rhythm_.pace();
+}
+
 Clock::time_point Throttle::ready_at() const {
   if (under_way_ >= ceiling_) return kNever;
-  if (!remaining_ || *remaining_ > under_way_) return held_until_;
+  if (!remaining_ || *remaining_ > under_way_) return std::max(held_until_, next_start_);
   // The quota is spent. After its reset one request goes alone, to learn what there is then.
   return under_way_ > 0 ? kNever : std::max(held_until_, reset_at_ + margin_);
 }
@@ -29,6 +53,8 @@ void Throttle::end(const Response& response, const QuotaHeaders& names, Clock::t
 
   const std::optional<Quota> quota = read_quota(response, names);
   if (!quota) {
+    if (response.http_status == 429 && !remaining_) rhythm_.refused(now);
+    if (response.http_status == 200) rhythm_.served(began);
     if (is_newest && response.http_status == 200) remaining_.reset();
     return;
   }

@@ -20,6 +20,8 @@ struct Call {
   std::string body;
   /// SFTP. With a key file, the password is its passphrase.
   std::string user, password;
+  /// The secrets in all of that.
+  std::vector<std::string> credentials;
   bool head = false, names_only = false;
 };
 

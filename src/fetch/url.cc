@@ -130,6 +130,15 @@ std::string percent_encoded(std::string_view text) {
   return std::unique_ptr<char, decltype(&curl_free)>{encoded, curl_free}.get();
 }
 
+std::string percent_decoded(std::string_view text) {
+  if (text.empty()) return "";
+  int size = 0;
+  const std::unique_ptr<char, decltype(&curl_free)> decoded{
+      curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size), curl_free};
+  GL_ASSERT(decoded != nullptr);
+  return {decoded.get(), static_cast<std::size_t>(size)};
+}
+
 std::string form_encoded(const Pairs& params) {
   std::vector<std::string> parts;
   for (const auto& [name, value] : params) parts.push_back(percent_encoded(name) + '=' + percent_encoded(value));
@@ -147,6 +156,15 @@ std::string without_keys_of(std::string_view url, std::string_view from) {
   return rewritten(url, [&](std::string_view param) {
     return may_be_key(param) && std::ranges::contains(ours, param) ? "" : param;
   });
+}
+
+std::string with_keys_of(std::string_view url, std::string_view from) {
+  std::string result{url};
+  for (const std::string_view param : params_of(from)) {
+    if (may_be_key(param) && !std::ranges::contains(params_of(url), name_in(param), name_in))
+      result.append(result.contains('?') ? "&" : "?").append(param);
+  }
+  return result;
 }
 
 std::string without_param(std::string_view url, std::string_view name) {

@@ -36,12 +36,15 @@ struct Target {
 Target target_of(std::string_view url);
 
 std::string percent_encoded(std::string_view text);
+std::string percent_decoded(std::string_view text);
 /// name=value&name=value
 std::string form_encoded(const Pairs& params);
 /// Sets parameters of the query, in place of any that have their names.
 std::string with_params(std::string_view url, const Pairs& params);
 /// Drops each parameter that may be a key and that `from` has too, with the same value.
 std::string without_keys_of(std::string_view url, std::string_view from);
+/// Gives back each such parameter that the URL has no value for.
+std::string with_keys_of(std::string_view url, std::string_view from);
 std::string without_param(std::string_view url, std::string_view name);
 
 }  // namespace gateline::fetch

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "formats/archive.h"
 #include "formats/inflate.h"
+#include "formats/pages.h"
 
 namespace gateline {
 namespace {
@@ -50,7 +51,7 @@ class Unzstd final : public Source {
 };
 
 Result<std::string> start_of(const Opener& open) {
-  std::string start(4, '\0');
+  std::string start(pages::kFirstLine.size(), '\0');
   start.resize(GL_TRY(GL_TRY(open())->read(start)));
   return start;
 }
@@ -61,6 +62,7 @@ Member member(std::string name, const Opener& open, const Encoding& encoding) {
             SourcePtr bytes = GL_TRY(open());
             if (is_gzip(start)) bytes = gunzip(std::move(bytes));
             if (is_zstd(start)) bytes = unzstd(std::move(bytes));
+            if (start == pages::kFirstLine) bytes = pages::records_of(std::move(bytes));
             return encoding.decode(std::move(bytes));
           }};
 }
@@ -99,7 +101,7 @@ SourcePtr unzstd(SourcePtr packed) { return std::make_unique<Unzstd>(std::move(p
 Result<std::vector<Member>> unpack(const Opener& input, const std::string& path, const Encoding& encoding) {
   if (const std::string start = GL_TRY(start_of(input)); !is_zip(start)) {
     Member only = member("", input, encoding);
-    if (!is_gzip(start) && !is_zstd(start) && encoding.name().empty()) only.path = path;
+    if (!is_gzip(start) && !is_zstd(start) && start != pages::kFirstLine && encoding.name().empty()) only.path = path;
     return std::vector{only};
   }
   std::shared_ptr<MemoryFile> copy;

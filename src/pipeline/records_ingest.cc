@@ -19,6 +19,20 @@ auto stamp_of(const std::string& path) {
   return std::pair{fs::file_size(path, ignored), fs::last_write_time(path, ignored)};
 }
 
+class MemorySource final : public Source {
+ public:
+  explicit MemorySource(std::string_view bytes) : rest_(bytes) {}
+
+  Result<std::size_t> read(std::span<char> into) override {
+    const std::size_t count = rest_.copy(into.data(), into.size());
+    rest_.remove_prefix(count);
+    return count;
+  }
+
+ private:
+  std::string_view rest_;
+};
+
 class Ingest : Attempt {
  public:
   Ingest(RecordsFeed& feed, const RecordsRequest& request, records::Index index, Encoding encoding)
@@ -69,17 +83,22 @@ class Ingest : Attempt {
     records::Gate gate{settings_, notes_};
     if (!request_.is_trial) GL_TRY(gate.devices().load(log_));
     std::error_code ignored;
-    const bool is_file = !request_.archived && !request_.open && request_.input != kStandardInput &&
+    const bool is_held = !request_.bytes.empty();
+    const bool is_file = !request_.archived && !request_.open && !is_held && request_.input != kStandardInput &&
                          fs::is_regular_file(request_.input, ignored);
     const auto stamp = stamp_of(request_.input);
     if (is_file) progress.total = stamp.first;
+    const Opener reopen = [this, is_held]() -> Result<SourcePtr> {
+      if (is_held) return std::make_unique<MemorySource>(request_.bytes);
+      return open_file_source(request_.input);
+    };
     if (!request_.archived)
       archiving_.emplace(log_, run_, request_.input, std::vector<std::string>{}, feed_.history.input.raw, setup_.seal(),
-                         request_.open);
+                         is_held ? reopen : request_.open);
 
     // A file is judged while it is archived. What can be read only once is judged from the archive.
-    if (!is_file) GL_TRY(await_archive());
-    const Result<> judged = judge(gate, transaction, is_file, progress);
+    if (!is_file && !is_held) GL_TRY(await_archive());
+    const Result<> judged = judge(gate, transaction, is_file || is_held ? reopen : nullptr, progress);
     GL_TRY(await_archive());
     step_ = "parse";
     GL_TRY(judged);
@@ -105,10 +124,9 @@ class Ingest : Attempt {
     return {};
   }
 
-  Result<> judge(records::Gate& gate, lake::Transaction& transaction, bool is_file, Progress& progress) {
-    const Opener open_file = [this] { return open_file_source(request_.input); };
-    members_ = GL_TRY(is_file ? unpack(open_file, request_.input, settings_.encoding)
-                              : feed_.members(input_.raw, settings_.encoding));
+  Result<> judge(records::Gate& gate, lake::Transaction& transaction, const Opener& reopen, Progress& progress) {
+    members_ = GL_TRY(reopen ? unpack(reopen, request_.bytes.empty() ? request_.input : "", settings_.encoding)
+                             : feed_.members(input_.raw, settings_.encoding));
     GL_TRY(gate.read(members_, progress));
     parsed_ = Instant::now();
     if (is_whole() && input_.expected_rows.value_or(gate.total()) != gate.total()) {
@@ -126,7 +144,7 @@ class Ingest : Attempt {
     const std::uint64_t fresh = gate.total() - gate.count(Fate::duplicate) - gate.count(Fate::known);
     const std::uint64_t bad = fresh - gate.count(Fate::valid) - gate.count(Fate::superseded);
     // A record that was published before is sound, so a few bad ones among those are not all of a batch.
-    const bool among_sound = bad == fresh && gate.count(Fate::duplicate) > 0;
+    const bool among_sound = bad == fresh && (gate.count(Fate::duplicate) > 0 || request_.follows_sound);
     if (!is_whole() || !setup_.feed.policy.trips_breaker(bad, fresh) ||
         (among_sound && !setup_.feed.policy.trips_breaker(bad - 1, fresh)))
       return;

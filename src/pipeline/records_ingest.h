@@ -20,6 +20,10 @@ struct RecordsRequest {
   const Origin* origin = nullptr;
   /// If set, it gives the bytes, once, and `input` only names them.
   Opener open;
+  /// The same, for an input that is in memory.
+  std::string_view bytes;
+  /// It is the rest of an input whose start was published, so a few bad records are not all there is.
+  bool follows_sound = false;
 
   /// In place of those, an input that is in the lake already.
   std::optional<RecordsInput> archived;

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+/// Servers repeat credentials, as in the link to a next page. These keep them out of what is stored.
+namespace gateline::fetch {
+
+/// Overwrites them with asterisks, however they are escaped. In `data`, a part of the text, only those go that are too
+/// long to be there by chance.
+void blot_credentials(std::string& text, std::string_view data, std::span<const std::string> credentials);
+
+/// Drops the parameters that carry one.
+std::string without_credentials(std::string url, std::span<const std::string> credentials);
+
+}  // namespace gateline::fetch

@@ -1,0 +1,59 @@
+#include "pipeline/api_fetcher.h"
+
+#include <algorithm>
+
+#include "pipeline/api_outcome.h"
+
+namespace gateline::pipeline {
+
+Fetcher::Fetcher(const FeedConfig& feed, std::stop_token stop) : feed_(feed), stop_(std::move(stop)) {}
+
+Result<Page> Fetcher::get(std::span<const Order> orders) {
+  const auto is_ordered = [&](const auto& answer) { return std::ranges::contains(orders, answer.first, &Order::ask); };
+  if (!std::ranges::all_of(answers_, is_ordered)) {
+    client_.cancel();
+    answers_.clear();
+  }
+  for (const Order& order : orders) {
+    if (const auto [at, is_new] = answers_.try_emplace(order.ask); is_new) start(order, at->second);
+  }
+  const auto wanted = answers_.find(orders.front().ask);
+  const std::stop_callback waker{stop_, [this] { client_.wake(); }};
+  while (!wanted->second.response) stop_.stop_requested() ? client_.cancel() : client_.poll(fetch::Duration::max());
+
+  Answer answer = std::move(answers_.extract(wanted).mapped());
+  if (!answer.response->error) return std::move(answer.page);
+  failure_ = std::move(answer.response);
+  return std::unexpected(*failure_->error);
+}
+
+void Fetcher::forgive() {
+  if (failure_) outcomes_.push_back(failed_fetch(*std::exchange(failure_, std::nullopt)));
+}
+
+void Fetcher::start(const Order& order, Answer& answer) {
+  const ApiSource& api = *feed_.source.api;
+  fetch::Request request{.endpoint = &*feed_.source.endpoint, .url = order.ask.url, .body = order.ask.body};
+  if (!request.body.empty())
+    request.content_type = api.is_form ? "application/x-www-form-urlencoded" : "application/json";
+  request.accept = [&api, &answer, order](fetch::Response& response) -> Result<> {
+    answer.page = GL_TRY(read_page(response, api, order.is_first));
+    return order.check ? order.check(answer.page) : Result<>{};
+  };
+  request.on_attempt = [this](const fetch::Response& attempt) { note(attempt); };
+  client_.start(std::move(request), [&answer](fetch::Response response) { answer.response = std::move(response); });
+}
+
+void Fetcher::note(const fetch::Response& attempt) {
+  ++requests_;
+  note_attempt(feed_.id, attempt);
+  if (attempt.will_retry) outcomes_.push_back(failed_fetch(attempt));
+  if (attempt.error) return;
+  outcomes_.push_back({.step = "fetch",
+                       .status = "received",
+                       .started = attempt.started,
+                       .ended = attempt.ended,
+                       .http_status = attempt.http_status});
+}
+
+}  // namespace gateline::pipeline

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "gtfs/registry.h"
 #include "lake/layout.h"
-#include "pipeline/section.h"
+#include "pipeline/api_config.h"
 #include "records/contract.h"
 #include "records/rules.h"
 
@@ -85,7 +85,9 @@ Result<> read_kind(Section& section, FeedConfig& feed) {
 
 Result<> read_feed(Section section, FeedConfig& feed) {
   GL_TRY(read_kind(section, feed));
-  feed.source = GL_TRY(read_source(section, {}));
+  std::shared_ptr<const ApiSource> api = feed.has_records() ? GL_TRY(read_api(section)) : nullptr;
+  feed.source = GL_TRY(read_source(section, api ? api_defaults() : fetch::Endpoint{}));
+  feed.source.api = std::move(api);
   if (feed.has_records()) feed.source.manifest = GL_TRY(section.text("manifest")).value_or("");
   feed.every = GL_TRY(section.duration("every"));
   if (feed.every && *feed.every < kShortestTick) return section.mistake("every", "every is at least 100ms.");

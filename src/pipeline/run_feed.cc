@@ -1,5 +1,6 @@
 #include "pipeline/run_feed.h"
 
+#include "pipeline/api_pull.h"
 #include "pipeline/origin.h"
 #include "pipeline/records_feed.h"
 #include "pipeline/run_files.h"
@@ -11,7 +12,7 @@ Result<FeedResult> run_records(const RunContext& context, const FeedConfig& feed
   const RecordsSetup setup = GL_TRY(RecordsSetup::of(feed));
   RecordsFeed records = GL_TRY(RecordsFeed::open(log, setup));
   GL_TRY(records.check_shape());
-  return run_record_files(context, records);
+  return feed.source.api ? pull_api(context, records) : run_record_files(context, records);
 }
 
 }  // namespace

@@ -8,7 +8,6 @@
 #include "fetch/sftp.h"
 #include "fetch/url.h"
 #include "pipeline/api_outcome.h"
-#include "pipeline/metrics.h"
 #include "pipeline/raw.h"
 #include "pipeline/source_folder.h"
 #include "pipeline/source_manifest.h"
@@ -155,15 +154,11 @@ Result<fetch::Request> Supplier::begin_request(std::string url) {
     is_down_ = true;
     return std::unexpected(admitted.error());
   }
-  const auto note_attempt = [this](const fetch::Response& attempt) {
-    const std::string status = attempt.http_status ? std::to_string(*attempt.http_status)
-                                                   : std::string{attempt.error ? attempt.error_class : "ok"};
-    note_response(feed_.id, status, std::chrono::microseconds{attempt.ended.micros - attempt.started.micros});
-    if (!attempt.will_retry) return;
-    note_retry(feed_.id);
-    origin_.failed_attempts.push_back(failed_fetch(attempt));
+  const auto on_attempt = [this](const fetch::Response& attempt) {
+    note_attempt(feed_.id, attempt);
+    if (attempt.will_retry) origin_.failed_attempts.push_back(failed_fetch(attempt));
   };
-  return fetch::Request{.endpoint = &*feed_.source.endpoint, .url = std::move(url), .on_attempt = note_attempt};
+  return fetch::Request{.endpoint = &*feed_.source.endpoint, .url = std::move(url), .on_attempt = on_attempt};
 }
 
 Result<> Supplier::end_request(const fetch::Response& response, bool is_essential) {

@@ -291,7 +291,7 @@ def test_no_card_number_is_anywhere_in_the_clear(taps, tmp_path):
 
 def test_a_missing_or_different_key_stops_the_run_before_it_writes(taps, tmp_path):
     arguments = ("ingest", taps.write([tap(1, card_id=CARD)]), "--kind", "fare-taps")
-    assert "openssl rand -hex 32" in taps.run(*arguments, env={"GATELINE_KEY": ""}, status=2).stderr
+    assert "gateline init" in taps.run(*arguments, env={"GATELINE_KEY": ""}, status=2).stderr
     assert "64 hexadecimal" in taps.run(*arguments, env={"GATELINE_KEY": "zz" * 32}, status=2).stderr
     assert not taps.lake.path.exists()
     (tmp_path / "key").write_text(KEY + "\n")

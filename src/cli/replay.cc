@@ -1,11 +1,15 @@
 #include "ops/replay.h"
 
 #include "cli/results.h"
+#include "lake/local_copy.h"
+#include "pipeline/health.h"
+#include "realtime/schema.h"
 
 namespace gateline::cli {
 namespace {
 
-Result<> replay_feed(lake::Store& store, pipeline::FeedConfig config, const Arguments& arguments, Results& results) {
+Result<> replay_feed(lake::Store& store, pipeline::FeedConfig config, const Arguments& arguments, Results& results,
+                     ops::Expired& expired) {
   const ops::ReplayRange range{GL_TRY(date_option(arguments, "--from")), GL_TRY(date_option(arguments, "--to"))};
   if (range.from && range.to && *range.from > *range.to) return fail(Blame::usage, "--from is after --to");
   std::optional<lake::FeedLog> log = GL_TRY(lake::FeedLog::open(store, config.id));
@@ -15,18 +19,29 @@ Result<> replay_feed(lake::Store& store, pipeline::FeedConfig config, const Argu
     const auto setup = GL_TRY(pipeline::RecordsSetup::of(std::move(config)));
     auto feed = GL_TRY(pipeline::RecordsFeed::open(*log, setup));
     Progress progress;
-    return ops::replay_records(feed, range, arguments.has("--rebuild"), progress, [&](const auto& ingested) {
+    return ops::replay_records(feed, range, arguments.has("--rebuild"), progress, expired, [&](const auto& ingested) {
       return results.add_records(ingested, ingested.summary.raw_path);
     });
+  }
+  if (pipeline::kind_in(log->state()) == realtime::kKind) {
+    if (!arguments.has("--feed")) return {};
+    return fail(Blame::usage,
+                "snapshots are not replayed. `gateline ingest PACK --feed {} --kind gtfs-rt` takes in those of a "
+                "blocked run again, from its pack in {}",
+                config.id, store.locate(lake::feed_folder(lake::kRaw, config.id)));
   }
   if (!range.is_given() && arguments.has("--feed")) {
     return fail(Blame::usage,
                 "a timetable is replayed whole; name the days on which its inputs came with --from and --to");
   }
   if (!range.is_given()) return {};
-  const auto requests = GL_TRY(ops::gtfs_replays(*log, config, range));
+  auto requests = GL_TRY(ops::gtfs_replays(*log, config, range, expired));
   log.reset();
-  for (const pipeline::GtfsRequest& request : requests) GL_TRY(results.add_gtfs(store, request));
+  for (pipeline::GtfsRequest& request : requests) {
+    const lake::LocalCopy copy = GL_TRY(lake::LocalCopy::of(store, request.archived->key));
+    request.input = copy.path();
+    GL_TRY(results.add_gtfs(store, request));
+  }
   return {};
 }
 
@@ -41,11 +56,14 @@ Result<int> run(const Arguments& arguments) {
   for (const std::string& feed : GL_TRY(chosen_feeds(arguments, *store))) {
     Arguments own = arguments;
     own.values["--feed"] = {feed};
-    if (const Result<> replayed = replay_feed(*store, GL_TRY(feed_config(own, config)), arguments, results);
+    ops::Expired expired;
+    if (const Result<> replayed = replay_feed(*store, GL_TRY(feed_config(own, config)), arguments, results, expired);
         !replayed) {
       complain(feed + ": " + replayed.error().message);
       status = std::max<int>(status, std::to_underlying(replayed.error().blame));
     }
+    if (expired.inputs > 0)
+      complain(formatted("{}: {} could not be replayed. {}", feed, counted(expired.inputs, "input"), expired.last));
   }
   if (results.empty() && status == 0) complain("there is nothing to replay");
   return std::max(status, results.status());

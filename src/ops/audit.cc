@@ -4,45 +4,41 @@
 #include <set>
 
 #include "base/format.h"
-#include "base/hash.h"
 #include "base/parallel.h"
 #include "gtfs/schema.h"
+#include "lake/expiry.h"
 #include "lake/layout.h"
 #include "lake/parquet_reader.h"
+#include "ops/audit_bytes.h"
 #include "ops/audit_gtfs.h"
+#include "ops/audit_realtime.h"
 #include "ops/audit_records.h"
 #include "pipeline/gtfs_history.h"
+#include "pipeline/health.h"
 #include "pipeline/records_history.h"
 #include "quality/tally.h"
+#include "realtime/schema.h"
 
 namespace gateline::ops {
 namespace {
 
 using lake::Type;
 
-template <class Hash>
-Result<std::string> hash_of(lake::Store& store, const std::string& key) {
-  if (!GL_TRY(store.exists(key))) return fail(Blame::data, "{} is missing", key);
-  Hash hash;
-  Buffer<char> bytes(1 << 18);
-  for (std::uint64_t at = 0, got = 0; (got = GL_TRY(store.read_at(key, at, bytes))) > 0; at += got)
-    hash.add(view(bytes).substr(0, got));
-  return hash.hex();
-}
-
 class Auditor {
  public:
   Auditor(const lake::FeedLog& log, Audit& audit) : log_(log), store_(log.store()), audit_(audit) {}
 
   Result<> run() {
-    entries_ = GL_TRY(log_.entries());
-    for (const lake::Entry& entry : entries_) {
-      for (const std::string& key : entry.removed) files_.erase(key);
-      for (const lake::CommittedFile& file : entry.files) files_[file.key] = &file;
+    evidence_.commits = GL_TRY(log_.entries());
+    for (const lake::Entry& entry : evidence_.commits) {
+      for (const std::string& key : entry.removed) evidence_.files.erase(key);
+      for (const lake::CommittedFile& file : entry.files) evidence_.files[file.key] = &file;
+      if (entry.status == lake::kExpired) evidence_.expired.insert_range(entry.removed);
     }
-    audit_.runs = entries_.size();
-    audit_.files = files_.size();
-    for (const auto& [key, file] : files_) {
+    audit_.expired = evidence_.expired.size();
+    audit_.runs = evidence_.commits.size();
+    audit_.files = evidence_.files.size();
+    for (const auto& [key, file] : evidence_.files) {
       if (key.starts_with(lake::kOutcomes)) GL_TRY(audit_.note(read_outcomes(key)));
       if (key.starts_with(lake::kQuarantine)) GL_TRY(audit_.note(read_ledger(key)));
     }
@@ -51,7 +47,8 @@ class Auditor {
     GL_TRY(check_bytes());
     GL_TRY(check_strangers());
     check_counts();
-    return has_records ? audit_records(log_, entries_, audit_) : check_versions();
+    if (has_records) return audit_records(evidence_, audit_);
+    return pipeline::kind_in(log_.state()) == realtime::kKind ? audit_realtime(evidence_, audit_) : check_versions();
   }
 
  private:
@@ -75,11 +72,15 @@ class Auditor {
                                                 {"cells_set_aside", Type::int64}};
     return lake::read_parquet(store_, key, columns, [&](const lake::ParquetBatch& batch) {
       for (std::size_t row = 0; row < batch.rows; ++row) {
-        const auto text = [&](int column) { return std::string{batch.columns[column].texts[row]}; };
+        const auto text = [&](int column) { return batch.columns[column].texts[row]; };
         const auto count = [&](int column) { return static_cast<std::uint64_t>(batch.columns[column].integers[row]); };
-        if (!text(3).empty()) raws_[text(3)] = text(4);
-        const bool enters = text(2) == "publish" || text(2) == "supersede" || text(2) == "set_aside";
-        if (enters) stated_[{text(0), text(1)}] += {count(5), count(6), count(7), count(8), count(9)};
+        const std::string_view step = text(2);
+        if (!text(3).empty() && step != "expire" && !raws_.contains(text(3))) raws_.emplace(text(3), text(4));
+        if (step == "publish" || step == "supersede" || step == "set_aside")
+          evidence_.stated[RunAndTable{text(0), text(1)}] += {count(5), count(6), count(7), count(8), count(9)};
+        if (step == "publish" || step == "replay")
+          evidence_.growth[std::string{text(0)}] += batch.columns[6].integers[row];
+        if (step == "supersede") evidence_.growth[std::string{text(0)}] -= batch.columns[7].integers[row];
       }
       return Result<>{};
     });
@@ -103,7 +104,7 @@ class Auditor {
 
   /// The SHA-256 of a sealed input cannot be had without the key, so its stored bytes are checked.
   Result<> find_sealed() {
-    for (const lake::Entry& entry : entries_) {
+    for (const lake::Entry& entry : evidence_.commits) {
       const pipeline::Raw raw = GL_TRY(pipeline::RecordsHistory::of(log_, entry.state)).input.raw;
       if (!raw.sealed_fingerprint.empty()) raws_[raw.key] = raw.sealed_fingerprint;
     }
@@ -111,29 +112,20 @@ class Auditor {
   }
 
   Result<> check_raw(const std::string& key, const std::string& expected) {
-    if (key.ends_with(records::kSealedExtension)) {
-      if (GL_TRY(hash_of<Fingerprint>(store_, key)) == expected) return {};
-      return fail(Blame::data, "{} has changed since it was sealed", key);
-    }
-    Sha256 listing;
-    if (key.ends_with('/')) {
-      for (const std::string& file : GL_TRY(store_.list(key))) {
-        listing.add(pipeline::listing_line(GL_TRY(hash_of<Sha256>(store_, file)), file.substr(key.size())));
-      }
-    }
-    if ((key.ends_with('/') ? listing.hex() : GL_TRY(hash_of<Sha256>(store_, key))) == expected) return {};
-    return fail(Blame::data, "{} is not the input that was archived: its SHA-256 differs", key);
+    // A pack of snapshots is a committed file, and is checked as one.
+    if (evidence_.files.contains(key)) return {};
+    // The files of a folder follow its key.
+    const auto expired = evidence_.expired.lower_bound(key);
+    if (expired != evidence_.expired.end() && expired->starts_with(key)) return {};
+    return check_archived(store_, key, expected);
   }
 
   /// Every committed file and archived input still has the bytes that it was written with.
   Result<> check_bytes() {
     std::vector<std::function<Result<>()>> checks;
     for (const auto& [key, sha256] : raws_) checks.emplace_back([&] { return check_raw(key, sha256); });
-    for (const auto& [key, file] : files_) {
-      checks.emplace_back([&]() -> Result<> {
-        if (GL_TRY(hash_of<Fingerprint>(store_, key)) == file->fingerprint) return {};
-        return fail(Blame::data, "{} has changed since it was committed", key);
-      });
+    for (const auto& [key, file] : evidence_.files) {
+      checks.emplace_back([&] { return check_committed(store_, *file); });
     }
     std::vector<Result<>> results(checks.size());
     GL_TRY(in_parallel(checks.size(), [&](std::size_t at) { return results[at] = checks[at](), Result<>{}; }));
@@ -144,10 +136,10 @@ class Auditor {
   /// A query engine would read a file that no commit lists.
   Result<> check_strangers() {
     std::set<std::string> roots{std::string{lake::kQuarantine}, std::string{lake::kOutcomes}};
-    for (const auto& [key, file] : files_) roots.insert(key.substr(0, key.find("feed_id=")));
+    for (const auto& [key, file] : evidence_.files) roots.insert(key.substr(0, key.find("feed_id=")));
     for (const std::string& root : roots) {
       for (const std::string& key : GL_TRY(store_.list(lake::feed_folder(root, log_.feed_id())))) {
-        if (!files_.contains(key) && key.ends_with(".parquet")) problem("{} belongs to no commit", key);
+        if (!evidence_.files.contains(key) && key.ends_with(".parquet")) problem("{} belongs to no commit", key);
       }
     }
     return {};
@@ -155,10 +147,10 @@ class Auditor {
 
   void check_counts() {
     for (const auto& [where, found] : entered_) {
-      stated_.try_emplace(where);
+      evidence_.stated.try_emplace(where);
       audit_.quarantined += found.quarantined;
     }
-    for (const auto& [where, stated] : stated_) {
+    for (const auto& [where, stated] : evidence_.stated) {
       const auto& [run, table] = where;
       if (!stated.balances()) {
         problem("run {}, {}: total {} is not valid {} + quarantined {} + duplicate {}", run, table, stated.total,
@@ -176,7 +168,8 @@ class Auditor {
     for (const auto& [feed_date, version] : GL_TRY(pipeline::GtfsHistory::of(log_)).versions) {
       StoredVersion stored{log_.feed_id(), feed_date, version.id};
       for (const Table* table : gtfs::kTables) {
-        stored.rows.push_back(stated_[{entries_.at(version.sequence - 1).run_id, std::string{table->name}}].valid);
+        stored.rows.push_back(
+            evidence_.stated[{evidence_.commits.at(version.sequence - 1).run_id, std::string{table->name}}].valid);
       }
       GL_TRY(audit_version(store_, stored, audit_));
     }
@@ -186,12 +179,10 @@ class Auditor {
   const lake::FeedLog& log_;
   lake::Store& store_;
   Audit& audit_;
-  std::vector<lake::Entry> entries_;
-  /// What the commits leave in place.
-  std::map<std::string, const lake::CommittedFile*> files_;
-  std::map<std::string, std::string> raws_;
-  /// What `outcomes` says, and what `quarantine` holds.
-  std::map<RunAndTable, Tally> stated_, entered_;
+  Evidence evidence_{log_};
+  std::map<std::string, std::string, std::less<>> raws_;
+  /// What `quarantine` holds.
+  std::map<RunAndTable, Tally> entered_;
 };
 
 }  // namespace

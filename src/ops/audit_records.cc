@@ -3,30 +3,11 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "lake/layout.h"
 #include "pipeline/records_feed.h"
 #include "records/stored.h"
 
 namespace gateline::ops {
 namespace {
-
-/// What a published run added to `valid`, less what it took away.
-Result<> add_growth(lake::Store& store, const lake::Entry& commit, std::int64_t& rows) {
-  const std::vector<lake::ColumnSpec> columns{
-      {"step"}, {"valid", lake::Type::int64}, {"quarantined", lake::Type::int64}};
-  for (const lake::CommittedFile& file : commit.files) {
-    if (!file.key.starts_with(lake::kOutcomes)) continue;
-    GL_TRY(lake::read_parquet(store, file.key, columns, [&](const lake::ParquetBatch& batch) {
-      for (std::size_t row = 0; row < batch.rows; ++row) {
-        const std::string_view step = batch.columns[0].texts[row];
-        if (step == "publish" || step == "replay") rows += batch.columns[1].integers[row];
-        if (step == "supersede") rows -= batch.columns[2].integers[row];
-      }
-      return Result<>{};
-    }));
-  }
-  return {};
-}
 
 Result<std::uint64_t> count_repeats(const records::KeyList& list, int window) {
   std::uint64_t repeats = 0;
@@ -43,16 +24,18 @@ Result<std::uint64_t> count_repeats(const records::KeyList& list, int window) {
 
 }  // namespace
 
-Result<> audit_records(const lake::FeedLog& log, std::span<const lake::Entry> commits, Audit& audit) {
+Result<> audit_records(const Evidence& evidence, Audit& audit) {
+  const lake::FeedLog& log = evidence.log;
   const auto history = GL_TRY(pipeline::RecordsHistory::of(log, log.state()));
   if (!history.shape) return {};
   const records::Shape& shape = *history.shape;
   std::int64_t published = 0;
   // Rows that were published under a narrower window were held only to that.
   int window = shape.window_days;
-  for (const lake::Entry& commit : commits) {
+  for (const lake::Entry& commit : evidence.commits) {
     if (commit.sequence <= history.rebuilt_at || !pipeline::is_published(commit.status)) continue;
-    GL_TRY(audit.note(add_growth(log.store(), commit, published)));
+    if (const auto grown = evidence.growth.find(commit.run_id); grown != evidence.growth.end())
+      published += grown->second;
     const auto then = GL_TRY(pipeline::RecordsHistory::of(log, commit.state));
     if (then.shape) window = std::min(window, then.shape->window_days);
   }
@@ -60,7 +43,7 @@ Result<> audit_records(const lake::FeedLog& log, std::span<const lake::Entry> co
   Spill spill;
   std::vector<records::KeyList> keys(shape.keys.size(), records::KeyList{spill});
   for (const records::Part& part : GL_TRY(records::list_parts(log, shape))) {
-    const Result<std::uint64_t> rows = records::read_keys(log.store(), shape, part, 0, keys);
+    const Result<std::uint64_t> rows = records::read_keys(log.store(), shape, part, nullptr, keys);
     audit.valid += rows.value_or(0);
     if (!rows) GL_TRY(audit.note(std::unexpected(rows.error())));
   }

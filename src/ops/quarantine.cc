@@ -70,7 +70,7 @@ Result<> read_ledger(lake::Store& store, std::string_view feed_id, const LedgerF
                      const std::function<Result<>(const LedgerEntry&)>& visit) {
   std::vector<std::string> keys;
   {
-    // Ledger files never change, so the lock need not outlast the listing, or hold up a run behind a pager.
+    // Entries never change, so the lock need not outlast the listing, or hold up a run behind a pager.
     const lake::FeedLog log = GL_TRY(lake::FeedLog::open(store, feed_id));
     keys = GL_TRY(store.list(lake::feed_folder(lake::kQuarantine, feed_id)));
   }
@@ -80,6 +80,8 @@ Result<> read_ledger(lake::Store& store, std::string_view feed_id, const LedgerF
 
   for (const std::string& key : keys) {
     if (!is_wanted(key, filter)) continue;
+    if (!GL_TRY(store.exists(key)))
+      return fail(Blame::outside, "the ledger was compacted while it was read; run again");
     const std::string_view tier = lake::partition_value(key, "severity_tier").value_or("");
     GL_TRY(lake::read_parquet(store, key, lake::quarantine_columns(), [&](const lake::ParquetBatch& batch) -> Result<> {
       for (std::size_t row = 0; row < batch.rows; ++row) {

@@ -3,7 +3,9 @@
 #include <map>
 #include <unordered_set>
 
+#include "lake/expiry.h"
 #include "lake/layout.h"
+#include "lake/parts.h"
 #include "pipeline/gtfs_history.h"
 
 namespace gateline::ops {
@@ -21,7 +23,25 @@ struct Archived {
   bool is_published = false;
 };
 
+/// The `raw_path` of each run that read an input. Any other commit only carries on the state of the one before.
+Result<std::map<std::string, std::string>> inputs_by_run(const lake::FeedLog& log) {
+  const std::vector<lake::ColumnSpec> columns{{"run_id"}, {"step"}, {"raw_path"}};
+  std::map<std::string, std::string> inputs;
+  for (const std::string& key : GL_TRY(log.store().list(lake::feed_folder(lake::kOutcomes, log.feed_id())))) {
+    if (!lake::PartRange::of(key)) continue;
+    GL_TRY(lake::read_parquet(log.store(), key, columns, [&](const lake::ParquetBatch& batch) {
+      for (std::size_t row = 0; row < batch.rows; ++row) {
+        if (batch.columns[1].texts[row] == "parse")
+          inputs.emplace(batch.columns[0].texts[row], batch.columns[2].texts[row]);
+      }
+      return Result<>{};
+    }));
+  }
+  return inputs;
+}
+
 Result<std::vector<Archived>> archived_inputs(const RecordsFeed& feed, std::span<const lake::Entry> commits) {
+  const auto readers = GL_TRY(inputs_by_run(feed.log));
   std::vector<Archived> inputs;
   std::map<std::string, std::size_t> places;
   for (const lake::Entry& commit : commits) {
@@ -30,7 +50,7 @@ Result<std::vector<Archived>> archived_inputs(const RecordsFeed& feed, std::span
     const auto [place, is_new] = places.emplace(input.raw.key, inputs.size());
     Archived& archived = is_new ? inputs.emplace_back(input) : inputs[place->second];
     const bool published = pipeline::is_published(commit.status);
-    if (!published && commit.status != "blocked") continue;
+    if ((!published && commit.status != "blocked") || !readers.contains(commit.run_id)) continue;
     input.arrival = archived.input.arrival;
     input.published_blocked |= archived.input.published_blocked;
     archived.input = std::move(input);
@@ -47,15 +67,15 @@ Result<std::unordered_set<std::uint64_t>> settled_entries(const RecordsFeed& fee
   const std::vector<lake::ColumnSpec> columns{{"entry_id"}, {"resolution"}};
   std::unordered_set<std::uint64_t> settled;
   for (const lake::Entry* commit : archived.commits) {
-    for (const lake::CommittedFile& file : commit->files) {
-      if (commit->sequence <= feed.history.rebuilt_at || !file.key.starts_with(lake::kResolutions)) continue;
-      GL_TRY(lake::read_parquet(feed.log.store(), file.key, columns, [&](const lake::ParquetBatch& batch) {
-        for (std::size_t row = 0; row < batch.rows; ++row) {
-          if (batch.columns[1].texts[row] != "quarantined") settled.insert(hash_bytes(batch.columns[0].texts[row]));
-        }
-        return Result<>{};
-      }));
-    }
+    if (commit->sequence <= feed.history.rebuilt_at) continue;
+    GL_TRY(lake::read_committed(feed.log.store(), *commit, lake::kResolutions, columns,
+                                [&](const lake::ParquetBatch& batch) {
+                                  for (std::size_t row = 0; row < batch.rows; ++row) {
+                                    if (batch.columns[1].texts[row] != "quarantined")
+                                      settled.insert(hash_bytes(batch.columns[0].texts[row]));
+                                  }
+                                  return Result<>{};
+                                }));
   }
   return settled;
 }
@@ -82,6 +102,8 @@ Result<pipeline::Pending> pending_entries(const RecordsFeed& feed, const Archive
 Result<> try_rebuild(RecordsFeed& feed, std::span<const Archived> inputs, Progress& progress) {
   for (const Archived& archived : inputs) {
     if (!archived.was_published) continue;
+    if (const auto expiry = GL_TRY(lake::explain_expiry(feed.log, archived.input.raw.key)))
+      return fail(Blame::usage, "nothing was changed, since a rebuild needs every input, and {}", *expiry);
     const auto tried = GL_TRY(pipeline::ingest_records(feed, {.archived = archived.input, .is_trial = true}, progress));
     const pipeline::Summary& summary = tried.summary;
     if (summary.exit_status() == 0) continue;
@@ -101,7 +123,15 @@ bool ReplayRange::holds(const pipeline::Raw& raw) const {
   return day && *day >= from.value_or(*day) && *day <= to.value_or(*day);
 }
 
-Result<> replay_records(RecordsFeed& feed, const ReplayRange& range, bool rebuild, Progress& progress,
+Result<bool> Expired::takes(const lake::FeedLog& log, const pipeline::Raw& raw) {
+  std::optional<std::string> expiry = GL_TRY(lake::explain_expiry(log, raw.key));
+  if (!expiry) return false;
+  ++inputs;
+  last = *std::move(expiry);
+  return true;
+}
+
+Result<> replay_records(RecordsFeed& feed, const ReplayRange& range, bool rebuild, Progress& progress, Expired& expired,
                         const std::function<Result<>(const pipeline::RecordsIngested&)>& show) {
   const std::vector<lake::Entry> commits = GL_TRY(feed.log.entries());
   std::vector<Archived> inputs = GL_TRY(archived_inputs(feed, commits));
@@ -118,6 +148,7 @@ Result<> replay_records(RecordsFeed& feed, const ReplayRange& range, bool rebuil
     if (!range.holds(archived.input.raw) || (!archived.was_judged && !range.is_given())) continue;
     pipeline::Pending pending = GL_TRY(pending_entries(feed, archived));
     if (archived.is_published && pending.empty() && !range.is_given()) continue;
+    if (GL_TRY(expired.takes(feed.log, archived.input.raw))) continue;
     pipeline::RecordsRequest request{.archived = archived.input, .pending = archived.was_judged ? &pending : nullptr};
     // Read in a new way, a published record could have a new key, and be published twice.
     if (archived.is_published) request.others = range.is_given() ? Fate::duplicate : Fate::passed_over;
@@ -127,11 +158,14 @@ Result<> replay_records(RecordsFeed& feed, const ReplayRange& range, bool rebuil
 }
 
 Result<std::vector<pipeline::GtfsRequest>> gtfs_replays(const lake::FeedLog& log, const pipeline::FeedConfig& feed,
-                                                        const ReplayRange& range) {
+                                                        const ReplayRange& range, Expired& expired) {
+  const auto readers = GL_TRY(inputs_by_run(log));
   // For each feed_date, its published input and those that came after it.
   std::map<Date, std::vector<pipeline::Raw>> inputs;
   for (const lake::Entry& commit : GL_TRY(log.entries())) {
     const auto history = GL_TRY(pipeline::GtfsHistory::of(log, commit.state));
+    const auto input = readers.find(commit.run_id);
+    if (input == readers.end() || input->second != history.last_raw.key) continue;
     if (!history.last_feed_date || commit.status == "unchanged") continue;
     std::vector<pipeline::Raw>& raws = inputs[*history.last_feed_date];
     if (commit.status == "published") raws.clear();
@@ -140,7 +174,8 @@ Result<std::vector<pipeline::GtfsRequest>> gtfs_replays(const lake::FeedLog& log
   std::vector<pipeline::GtfsRequest> requests;
   for (const auto& [feed_date, raws] : inputs) {
     for (const pipeline::Raw& raw : raws) {
-      if (range.holds(raw)) requests.emplace_back(log.store().locate(raw.key), feed, feed_date, raw);
+      if (range.holds(raw) && !GL_TRY(expired.takes(log, raw)))
+        requests.emplace_back(log.store().locate(raw.key), feed, feed_date, raw);
     }
   }
   return requests;

@@ -16,6 +16,16 @@ struct ReplayRange {
   [[nodiscard]] bool holds(const pipeline::Raw& raw) const;
 };
 
+/// The inputs that a replay has to leave out, since the feed's retention period has removed them.
+struct Expired {
+  std::uint64_t inputs = 0;
+  /// What became of the last.
+  std::string last;
+
+  /// Counts an input if it is one.
+  Result<bool> takes(const lake::FeedLog& log, const pipeline::Raw& raw);
+};
+
 /// Replays a feed's archived inputs in order of arrival, each as a run of its own, and shows the result of each.
 ///
 /// Of an input that was published, only the records that are still quarantined are judged again; one that was
@@ -23,11 +33,11 @@ struct ReplayRange {
 /// rows, after a trial has shown that every published input still passes. A changed contract is rebuilt unasked if
 /// the range holds every input.
 Result<> replay_records(pipeline::RecordsFeed& feed, const ReplayRange& range, bool rebuild, Progress& progress,
-                        const std::function<Result<>(const pipeline::RecordsIngested&)>& show);
+                        Expired& expired, const std::function<Result<>(const pipeline::RecordsIngested&)>& show);
 
 /// What loads a GTFS feed's inputs in a range again, each for its feed_date. An input that a later one has replaced
-/// is left out.
+/// is left out. The `input` of each is where it is archived, which may be a URL.
 Result<std::vector<pipeline::GtfsRequest>> gtfs_replays(const lake::FeedLog& log, const pipeline::FeedConfig& feed,
-                                                        const ReplayRange& range);
+                                                        const ReplayRange& range, Expired& expired);
 
 }  // namespace gateline::ops

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "lake/layout.h"
+#include "lake/local_copy.h"
 #include "records/gate.h"
 #include "records/stored.h"
 
@@ -21,11 +22,10 @@ Result<records::Seal> load_key(const FeedConfig& feed) {
   const char* const variable = std::getenv("GATELINE_KEY");
   const bool is_set = variable != nullptr && *variable != '\0';
   if (!is_set && feed.key_file.empty()) {
-    return fail(
-        Blame::usage,
-        "this feed holds card data, which is sealed under a key, and there is none. Make one with `openssl rand "
-        "-hex 32`, keep it safe, and put it in GATELINE_KEY or in a file that the config names as key_file. A "
-        "feed without card data can say card_data = false");
+    return fail(Blame::usage,
+                "this feed holds card data, which is sealed under a key, and there is none. `gateline init` makes "
+                "one; keep it safe, and put it in GATELINE_KEY or in a file that the config names as key_file. A "
+                "feed without card data can say card_data = false");
   }
   const Result<std::string> digits = is_set ? Result<std::string>{variable} : read_file(feed.key_file);
   Result<records::Seal> seal = digits ? records::Seal::from_hex(*digits) : std::unexpected(digits.error());
@@ -109,12 +109,13 @@ Result<> RecordsFeed::rebuild_index() {
   const std::vector<lake::Entry> commits = GL_TRY(log.entries());
   Spill spill;
   std::vector<records::KeyList> keys(shape.keys.size(), records::KeyList{spill});
-  for (const records::Part& part : GL_TRY(records::list_parts(log, shape))) {
-    if (part.sequence == 0 || part.sequence > commits.size())
-      return fail(Blame::data, "{} belongs to no commit", part.key);
-    const std::uint64_t arrival = GL_TRY(RecordsHistory::of(log, commits[part.sequence - 1].state)).input.arrival;
-    GL_TRY(records::read_keys(log.store(), shape, part, arrival, keys));
+  records::Arrivals arrivals;
+  for (const lake::Entry& commit : commits) {
+    if (is_published(commit.status))
+      arrivals[commit.run_id] = GL_TRY(RecordsHistory::of(log, commit.state)).input.arrival;
   }
+  for (const records::Part& part : GL_TRY(records::list_parts(log, shape)))
+    GL_TRY(records::read_keys(log.store(), shape, part, &arrivals, keys));
   records::KeyList set_aside{spill};
   records::KeyList superseded{spill};
   for (const lake::Entry& commit : commits) {
@@ -158,26 +159,30 @@ Result<> RecordsFeed::clear() {
 }
 
 Result<std::vector<Member>> RecordsFeed::members(const Raw& raw, const Encoding& encoding) const {
-  return unpack(open_raw(log.store(), raw.key, setup.seal()), setup.key ? "" : log.store().locate(raw.key), encoding);
+  const Opener archived = open_raw(log.store(), raw.key, setup.seal());
+  if (setup.key) return unpack(archived, "", encoding);
+  GL_TRY(archived());
+  const lake::LocalCopy copy = GL_TRY(lake::LocalCopy::of(log.store(), raw.key));
+  std::vector<Member> all = GL_TRY(unpack([copy] { return open_file_source(copy.path()); }, copy.path(), encoding));
+  // A zip's members, too, must keep the copy from being removed.
+  for (Member& member : all) member.open = [copy, open = std::move(member.open)] { return open(); };
+  return all;
 }
 
 Result<> RecordsFeed::read_ledger(const lake::Entry& commit,
                                   const std::function<Result<>(const SetAside&)>& visit) const {
   const std::vector<lake::ColumnSpec> columns{
       {"entry_id"}, {"reason_code"}, {"source_line", lake::Type::int64}, {"original", lake::Type::binary}};
-  for (const lake::CommittedFile& file : commit.files) {
-    if (!file.key.starts_with(lake::kQuarantine)) continue;
-    GL_TRY(lake::read_parquet(log.store(), file.key, columns, [&](const lake::ParquetBatch& batch) -> Result<> {
-      for (std::size_t row = 0; row < batch.rows; ++row) {
-        const auto text = [&](int column) { return batch.columns[column].texts[row]; };
-        const std::string original = setup.key ? GL_TRY(setup.key->open(text(3), text(0))) : std::string{text(3)};
-        GL_TRY(visit({text(0), text(1), static_cast<std::uint32_t>(batch.columns[2].integers[row]),
-                      records::digest_of(original, setup.seal())}));
-      }
-      return {};
-    }));
-  }
-  return {};
+  return lake::read_committed(
+      log.store(), commit, lake::kQuarantine, columns, [&](const lake::ParquetBatch& batch) -> Result<> {
+        for (std::size_t row = 0; row < batch.rows; ++row) {
+          const auto text = [&](int column) { return batch.columns[column].texts[row]; };
+          const std::string original = setup.key ? GL_TRY(setup.key->open(text(3), text(0))) : std::string{text(3)};
+          GL_TRY(visit({text(0), text(1), static_cast<std::uint32_t>(batch.columns[2].integers[row]),
+                        records::digest_of(original, setup.seal())}));
+        }
+        return {};
+      });
 }
 
 }  // namespace gateline::pipeline

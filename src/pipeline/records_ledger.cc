@@ -1,6 +1,7 @@
 #include "pipeline/records_ledger.h"
 
 #include "base/text.h"
+#include "lake/expiry.h"
 #include "lake/layout.h"
 
 namespace gateline::pipeline {
@@ -120,15 +121,18 @@ Result<> RecordsLedger::write(const records::Gate& gate, std::vector<Member> mem
 }
 
 Result<> RecordsLedger::write_withdrawn(std::span<const records::Origin> origins) {
-  const Problem problem = superseded(feed_.setup.contract.shape);
   while (!origins.empty()) {
     const std::uint64_t sequence = origins.front().sequence;
     const RecordsInput input = GL_TRY(RecordsHistory::of(feed_.log, GL_TRY(feed_.log.entry(sequence)).state)).input;
     const Encoding encoding = GL_TRY(Encoding::named(input.encoding));
-    Excerpts excerpts{GL_TRY(feed_.members(input.raw, encoding))};
+    const bool has_expired = GL_TRY(lake::explain_expiry(feed_.log, input.raw.key)).has_value();
+    Excerpts excerpts{has_expired ? std::vector<Member>{} : GL_TRY(feed_.members(input.raw, encoding))};
+    Problem problem = superseded(feed_.setup.contract.shape);
+    if (has_expired) problem.message += " Its input has expired, so `original` is the row as it was stored.";
     for (; !origins.empty() && origins.front().sequence == sequence; origins = origins.subspan(1)) {
       const records::Origin& origin = origins.front();
-      enter(id_of(origin, false), problem, encoding.original(GL_TRY(excerpts.take(origin.offset, origin.size))),
+      enter(id_of(origin, false), problem,
+            has_expired ? origin.values : encoding.original(GL_TRY(excerpts.take(origin.offset, origin.size))),
             input.raw.key, origin.line);
     }
   }

@@ -5,6 +5,7 @@
 
 #include "base/packing.h"
 #include "base/parallel.h"
+#include "lake/parquet_copy.h"
 
 // A piece is its number of rows, the rows, and for each column its size, its Filling, a flag for each row if that is
 // `some`, and the values that are not null. Integers are packed as differences.
@@ -91,21 +92,6 @@ struct PackedColumn {
   }
 };
 
-void write_map(lake::Defined defined, std::span<const std::string_view> packed, lake::ColumnWriter& out) {
-  std::vector<std::uint32_t> entries(defined.empty() ? packed.size() : defined.size());
-  std::vector<std::string_view> names, values;
-  auto next = packed.begin();
-  for (std::size_t row = 0; row < entries.size(); ++row) {
-    if (!defined.empty() && defined[row] == 0) continue;
-    for (Unpacker in{next->begin()}; in.at < next->end(); ++entries[row]) {
-      names.push_back(in.text());
-      values.push_back(in.text());
-    }
-    ++next;
-  }
-  out.write_map(entries, names, values);
-}
-
 }  // namespace
 
 void pack_piece(Columns columns, std::span<const std::uint32_t> rows, Buffer<char>& piece) {
@@ -124,6 +110,12 @@ char* PartWriter::add(std::size_t size, const Fate* fates) {
   if (bytes_.size() + size > kBatchBytes) flush();
   pieces_.push_back({bytes_.size(), fates});
   return extend(bytes_, size);
+}
+
+void PartWriter::switch_run(std::string_view run_id) {
+  if (run_id == run_id_) return;
+  flush();
+  run_id_ = run_id;
 }
 
 void PartWriter::flush() {
@@ -167,7 +159,7 @@ void PartWriter::write_column(std::size_t slot, std::size_t kept) {
     case lake::Type::text_map: {
       const auto [defined, packed] = column.valid_rows<std::string_view>(kept, text);
       return packed.empty() ? writer_->column(slot).write_nulls(kept)
-                            : write_map(defined, packed, writer_->column(slot));
+                            : lake::write_packed_maps(defined, packed, writer_->column(slot));
     }
     case lake::Type::float64:
       return write(column.valid_rows<double>(kept, real));

@@ -29,6 +29,8 @@ class PartWriter {
 
   /// Room for the next piece, to be filled before the next call. `fates` starts at the piece's row 0.
   char* add(std::size_t size, const Fate* fates);
+  /// Gives the pieces that follow another `run_id`.
+  void switch_run(std::string_view run_id);
   /// Returns the number of rows in the file.
   Result<std::uint64_t> close();
 

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "lake/commit.h"
+#include "lake/parts.h"
 #include "records/fate.h"
 #include "records/keys.h"
 
@@ -13,21 +14,26 @@ namespace gateline::records {
 
 struct Part {
   std::string key;
-  /// The commit that added it.
-  std::uint64_t sequence;
+  lake::PartRange commits;
 };
 
 /// The files of one day, or for kNoDay of all.
 Result<std::vector<Part>> list_parts(const lake::FeedLog& log, const Shape& shape, std::int32_t day = kNoDay);
 
-/// Adds a file's keys to a list for each of the shape's. Returns its number of rows.
-Result<std::uint64_t> read_keys(lake::Store& store, const Shape& shape, const Part& part, std::uint64_t arrival,
+/// For each run_id, the commit with which its input first came.
+using Arrivals = std::map<std::string, std::uint64_t, std::less<>>;
+
+/// Adds a file's keys to a list for each of the shape's. Returns its number of rows. Without arrivals, the keys do not
+/// say which record is the latest.
+Result<std::uint64_t> read_keys(lake::Store& store, const Shape& shape, const Part& part, const Arrivals* arrivals,
                                 std::span<KeyList> lists);
 
-/// Where a stored row came from, in the input of its part's commit.
+/// Where a stored row came from, in the input of the commit that added it.
 struct Origin {
   std::uint64_t sequence, offset;
   std::uint32_t line, size;
+  /// Its fields as JSON, in a feed where inputs have expired.
+  std::string values;
   auto operator<=>(const Origin&) const = default;
 };
 

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "lake/parquet_writer.h"
+
+namespace gateline::lake {
+
+/// Writes maps in the form that read_parquet() gives them. There is one in `packed` for each row that is not null.
+void write_packed_maps(Defined defined, std::span<const std::string_view> packed, ColumnWriter& out);
+
+/// Writes the rows of some files, in order, as one file, and closes the sink. Each of `threads` reads every file's
+/// footer, and some of its columns.
+Result<> concatenate_parquet(Store& store, std::span<const std::string> keys, std::span<const ColumnSpec> columns,
+                             std::size_t threads, Sink& sink);
+
+}  // namespace gateline::lake

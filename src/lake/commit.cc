@@ -11,6 +11,7 @@
 #include "base/format.h"
 #include "base/hash.h"
 #include "lake/layout.h"
+#include "lake/side_by_side.h"
 
 namespace gateline::lake {
 namespace {
@@ -29,9 +30,13 @@ std::string fresh_staging_key(std::string_view feed_id) {
   return formatted("{}{:016x}.tmp", staging_folder(feed_id), random());
 }
 
-/// A failure is of no consequence: nothing reads staged files, and the log's next opening tries again.
+/// A failure is of no consequence: nothing reads staged files, and the next run tries again.
 void clear_staged(Store& store, std::span<const std::string> keys) {
   if (!keys.empty()) std::ignore = store.remove(keys);
+}
+
+std::vector<std::string> list_staged(Store& store, std::string_view feed_id) {
+  return store.list(staging_folder(feed_id)).value_or(std::vector<std::string>{});
 }
 
 std::string compact_state(std::string_view state) {
@@ -187,7 +192,8 @@ Result<FeedLog> FeedLog::open(Store& store, std::string_view feed_id) {
   GL_TRY(check_feed_id(feed_id));
   FeedLog log{store, feed_id, GL_TRY(store.lock(commits_folder(feed_id)))};
   GL_TRY(log.recover());
-  if (const auto leftovers = store.list(staging_folder(feed_id))) clear_staged(store, *leftovers);
+  // In a bucket, the run that staged them may only have stalled, and could still commit them.
+  if (store.is_local()) clear_staged(store, list_staged(store, feed_id));
   return log;
 }
 
@@ -211,8 +217,11 @@ std::string FeedLog::mark(std::string_view name) const {
 Result<Entry> FeedLog::entry(std::uint64_t sequence) const { return read_entry(*store_, feed_id_, sequence); }
 
 Result<std::vector<Entry>> FeedLog::entries() const {
-  std::vector<Entry> all;
-  for (std::uint64_t sequence = 1; sequence <= last_.sequence; ++sequence) all.push_back(GL_TRY(entry(sequence)));
+  std::vector<Entry> all(last_.sequence);
+  GL_TRY(side_by_side(all.size(), store_->is_local() ? 1 : kMostAtOnce, [&](std::size_t at) -> Result<> {
+    all[at] = GL_TRY(entry(at + 1));
+    return {};
+  }));
   return all;
 }
 
@@ -250,6 +259,7 @@ Result<> FeedLog::finish() {
     return {};
   };
   if (const Result<> published = publish(); !published) {
+    GL_TRY(lock_->confirm());
     return fail(published.error().blame, "commit {} of {} is made but not finished, which the next run tries again: {}",
                 last_.sequence, feed_id_, published.error().message);
   }
@@ -324,7 +334,12 @@ Result<> Transaction::commit(std::string_view run_id, std::string_view status, s
   std::ranges::sort(entry.files, {}, &CommittedFile::key);
   GL_ASSERT(std::ranges::adjacent_find(entry.files, {}, &CommittedFile::key) == entry.files.end());
 
-  if (!staged.empty()) GL_TRY(log_.store().make_durable(staged));
+  // Whatever is in a bucket's staging now is meant for this entry's number or an earlier one, so once the number is
+  // taken, no stalled run can commit it.
+  Store& store = log_.store();
+  const auto leftovers = store.is_local() ? std::vector<std::string>{} : list_staged(store, log_.feed_id());
+  if (!staged.empty()) GL_TRY(store.make_durable(staged));
+  GL_TRY(log_.lock_->confirm());
   phase_ = Phase::in_doubt;
   if (!GL_TRY(log_.append(entry))) {
     phase_ = Phase::open;
@@ -332,6 +347,7 @@ Result<> Transaction::commit(std::string_view run_id, std::string_view status, s
   }
   phase_ = Phase::committed;
   log_.last_ = std::move(entry);
+  clear_staged(store, leftovers);
   return log_.finish();
 }
 

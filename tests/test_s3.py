@@ -1,0 +1,46 @@
+"""What is particular to S3."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from buckets import Reply, only
+from test_buckets import telemetry
+
+pytestmark = only("s3")
+
+
+def test_wrong_credentials_are_named_and_not_shown(stored):
+    message = stored.run("audit", env={"AWS_SECRET_ACCESS_KEY": "hunter2"}, status=2).stderr
+    assert "check the AWS credentials" in message and "hunter2" not in message
+
+
+def test_listings_and_removals_go_past_a_page(stored):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda number: stored.put(f"_staging/feed_id=bins/{number}.tmp", b""), range(1005)))
+    stored.ingest(*telemetry(stored, range(5)))
+    assert stored.keys("_staging/") == []
+
+
+def test_a_file_too_large_for_one_copy_is_copied_in_parts(stored):
+    relay = stored.relay()
+    too_large = Reply(400, body=b"<Error><Code>InvalidRequest</Code><Message>Too large</Message></Error>")
+    relay.meddle = lambda request: (
+        too_large if "x-amz-copy-source" in request.headers and not request.names("uploadId") else relay.store(request)
+    )
+    for numbers in (range(5), range(5, 9)):
+        stored.ingest(*telemetry(stored, numbers), env=relay.env)
+    assert any("x-amz-copy-source-range" in request.headers for request in relay.seen)
+    stored.run("audit")
+
+
+def test_conditional_writes_that_meet_are_tried_again(stored):
+    relay, met = stored.relay(), set()
+
+    def conflict_once(request):
+        if "if-none-match" not in request.headers or request.target in met:
+            return relay.store(request)
+        met.add(request.target)
+        return Reply(409, body=b"<Error><Code>ConditionalRequestConflict</Code></Error>")
+
+    relay.meddle = conflict_once
+    assert stored.ingest(*telemetry(stored, range(5)), env=relay.env)["status"] == "published"
+    assert len(met) == 4

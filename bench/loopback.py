@@ -19,7 +19,7 @@ from urllib.parse import unquote
 HOST = "127.0.0.1"
 BUCKET = "transit"
 WRITER, READER, SECRET = "writer", "reader", "not-a-real-secret"
-# Until a test names its server, the SDKs have dummy credentials and a closed port, and never look for a metadata address.
+# Until a test names its server, the SDKs have dummy credentials and a closed port, and ask no metadata service.
 SEALED_OFF = {
     "AWS_ACCESS_KEY_ID": WRITER,
     "AWS_SECRET_ACCESS_KEY": SECRET,

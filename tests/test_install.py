@@ -33,7 +33,7 @@ def test_the_man_page_has_every_command_and_option(prefix, gateline):
     page = (prefix / "share/man/man1/gateline.1").read_text().replace("\\&", "").replace("\\-", "-")
     sections = {text.split()[1]: text for text in page.split("\n.SS ")[1:]}
     commands = re.findall(r"^  (\w+)", gateline("--help").stdout, re.MULTILINE)
-    assert len(commands) > 20
+    assert len(commands) > 20 and page.isascii()
     for command in commands:
         declared = re.findall(r"^ {2,10}(?:-\w,\s*)?(--[\w-]+)", gateline(command, "--help").stdout, re.MULTILINE)
         assert [name for name in declared if f"\\fB{name}\\fR" not in sections[command]] == ["--help"]
@@ -41,7 +41,8 @@ def test_the_man_page_has_every_command_and_option(prefix, gateline):
 
 def bash(prefix, line, folder):
     words = line.split(" ")
-    script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _gateline "$1" "${@: -1}" "${@: -2:1}"; echo ${COMPREPLY[*]}'
+    script = """source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+                _gateline "$1" "${@: -1}" "${@: -2:1}"; echo ${COMPREPLY[*]}"""
     return output(
         "bash", "-c", script, prefix / "share/bash-completion/completions/gateline", *words, cwd=folder
     ).split()
@@ -75,7 +76,8 @@ def test_a_shell_completes(prefix, tmp_path, shell, line, offers):
 
 
 def test_zsh_is_told_the_options_of_the_command(prefix):
-    script = "_arguments() { print -rl -- $@ }; fpath=($0); autoload _gateline; words=(gateline validate ''); CURRENT=3; _gateline"
+    script = """_arguments() { print -rl -- $@ }; fpath=($0); autoload _gateline
+                words=(gateline validate ''); CURRENT=3; _gateline"""
     specs = output("zsh", "-fc", script, prefix / "share/zsh/site-functions").splitlines()
     assert {":PATH:_files", r"--format=[What to print (default\: text)]:FORMAT:(text json ndjson sarif)"} <= set(specs)
 

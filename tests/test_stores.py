@@ -70,7 +70,7 @@ def test_records_are_loaded_once_from_files_zips_and_pipes(stored):
 def test_a_sealed_feed_stays_sealed(stored):
     source = saved(stored, "taps.csv", table([tap(number, card_id=CARD) for number in range(3)]))
     line = stored.ingest(source, "--feed", "taps", "--kind", "fare-taps", env={"GATELINE_KEY": KEY})
-    assert not any(CARD.encode() in stored.get(key) for key in stored.keys())
+    assert not any(CARD.encode() in stored.get(key) for key in stored.keys(""))
     assert stored.run("unseal", line["raw_path"], env={"GATELINE_KEY": KEY}).stdout == source.read_text()
 
 

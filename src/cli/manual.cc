@@ -63,7 +63,14 @@ writes one.
 /// A line of text that roff takes as it stands.
 std::string plain(std::string_view text) {
   std::string out = "\\&";
-  for (const char c : text) out += c == '\\' ? "\\e" : c == '-' ? "\\-" : c == '`' ? "\\(ga" : std::string{c};
+  while (!text.empty()) {
+    const std::int32_t c = next_character(text);
+    if (c == '-' || c == '|') {
+      out += c == '-' ? "\\-" : "|\\:";  // A list of choices may break after a bar.
+    } else {
+      out += c > '~' || c == '\\' || c == '`' ? formatted("\\[u{:04X}]", c) : std::string{static_cast<char>(c)};
+    }
+  }
   return out;
 }
 

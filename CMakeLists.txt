@@ -71,14 +71,34 @@ module(pipeline fetch report records realtime fares PkgConfig::prometheus-cpp-pu
 module(ops pipeline)
 
 file(GLOB commands CONFIGURE_DEPENDS src/cli/*.cc)
-add_executable(gateline ${commands})
-target_link_libraries(gateline PRIVATE ops)
+add_library(cli OBJECT ${commands})
+target_link_libraries(cli PUBLIC ops)
+add_executable(gateline)
+target_link_libraries(gateline PRIVATE cli)
+add_executable(gateline-faulty EXCLUDE_FROM_ALL tests/faults/faulty_store.cc)
+target_link_libraries(gateline-faulty PRIVATE cli)
 
 # No row passes through these, and optimising their JSON and templates would double the build's time.
-foreach(target standard-light report gateline)
+foreach(target standard-light report cli)
   target_compile_options(${target} PRIVATE -O1)
 endforeach()
-set_target_properties(report gateline PROPERTIES PRECOMPILE_HEADERS_REUSE_FROM standard-light)
+set_target_properties(report cli PROPERTIES PRECOMPILE_HEADERS_REUSE_FROM standard-light)
 add_dependencies(report standard-light)
 set_source_files_properties(src/lake/bucket/s3.cc src/lake/bucket/gcs.cc src/records/contract.cc src/records/document.cc
                             src/pipeline/records_history.cc PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+
+# The program writes its own man page and completions.
+function(install_output path)
+  cmake_path(GET path PARENT_PATH folder)
+  install(CODE "
+    file(MAKE_DIRECTORY \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${folder}\")
+    execute_process(COMMAND \"$<TARGET_FILE:gateline>\" ${ARGN} COMMAND_ERROR_IS_FATAL ANY
+                    OUTPUT_FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${path}\")")
+endfunction()
+install(TARGETS gateline)
+install_output(share/man/man1/gateline.1 manual)
+install_output(share/bash-completion/completions/gateline completions bash)
+install_output(share/zsh/site-functions/_gateline completions zsh)
+install_output(share/fish/vendor_completions.d/gateline.fish completions fish)
+install(DIRECTORY deploy/ DESTINATION share/gateline REGEX "/(conda|install.sh|__pycache__)$" EXCLUDE)
+install(DIRECTORY examples DESTINATION share/gateline)

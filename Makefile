@@ -3,12 +3,13 @@ ENV := $(CURDIR)/.env
 BUILD ?= build
 TARGET ?= all
 FLAGS ?= -O2
+PREFIX ?= $(HOME)/.local
 CONDA := $(firstword $(foreach client,micromamba mamba conda,$(shell command -v $(client))) $(MAMBA_EXE) $(CONDA_EXE))
 export PATH := $(ENV)/bin:$(PATH)
 export CCACHE_SLOPPINESS := pch_defines,time_macros
 export PKG_CONFIG_PATH := $(ENV)/lib/pkgconfig
 
-.PHONY: build demo test lint format bench docs clean
+.PHONY: build install demo test faults test-heavy lint format bench docs clean
 
 build: $(BUILD)/build.ninja $(ENV)/dbt/.made
 	@$(ENV)/bin/ninja -C $(BUILD) -j$$(nproc) $(TARGET)
@@ -51,6 +52,9 @@ $(ENV)/gtfs-kit/.made: $(ENV)/.made
 
 bench-warehouse: $(ENV)/gtfs-kit/.made
 
+install: build
+	@deploy/install.sh "$(CONDA)" "$(ENV)" "$(BUILD)" "$(PREFIX)"
+
 demo: build
 	@rm -rf $(BUILD)/demo-lake
 	$(BUILD)/gateline ingest examples/harbour --feed harbour --feed-date 2026-03-02 --lake $(BUILD)/demo-lake
@@ -59,10 +63,30 @@ demo: build
 	@echo
 	$(BUILD)/gateline audit --lake $(BUILD)/demo-lake
 
+test faults: TARGET = gateline gateline-faulty
 test: build $(ENV)/httpfs/.made
-	GATELINE=$(abspath $(BUILD))/gateline $(ENV)/bin/pytest -q -rs -n auto tests
+	GATELINE=$(abspath $(BUILD))/gateline $(ENV)/bin/pytest -q -rs -n auto tests --ignore tests/heavy
 
-SOURCES = $(shell find src -name '*.cc' -o -name '*.h')
+# Fails every operation of the store in turn, where `make test` picks a few.
+faults: build
+	GATELINE=$(abspath $(BUILD))/gateline GATELINE_FAULTS=all $(ENV)/bin/pytest -q -rP -n auto tests/test_faults.py
+
+# A real Airflow, a real Spark (which needs Java 17), and two builds from nothing. ARGS="-k spark" chooses among them.
+test-heavy: build $(patsubst %,$(ENV)/%/.made,airflow spark rattler httpfs gtfs-kit)
+	GATELINE=$(abspath $(BUILD))/gateline $(ENV)/bin/pytest -q -rs tests/heavy $(ARGS)
+
+$(ENV)/airflow/.made: PACKAGE = apache-airflow>=3.2,<4
+$(ENV)/spark/.made: PACKAGE = pyspark>=4,<5
+$(ENV)/airflow/.made $(ENV)/spark/.made: $(ENV)/.made
+	$(ENV)/bin/python -m venv $(@D)
+	$(@D)/bin/pip install --quiet '$(PACKAGE)'
+	@touch $@
+
+$(ENV)/rattler/.made: $(ENV)/.made
+	$(CONDA) create --yes --quiet --override-channels --channel conda-forge --prefix $(@D) rattler-build
+	@touch $@
+
+SOURCES = $(shell find src tests -name '*.cc' -o -name '*.h')
 
 # clang-tidy cannot read GCC's precompiled header, so it gets its own.
 $(BUILD)/lint/standard.pch: $(BUILD)/build.ninja cmake/standard.h
@@ -75,7 +99,7 @@ lint: $(BUILD)/lint/standard.pch
 	$(ENV)/bin/ruff format --check .
 	$(ENV)/bin/ruff check .
 	$(ENV)/bin/mypy bench
-	find src -name '*.cc' | xargs -n1 -P$$(nproc) $(ENV)/bin/clang-tidy --quiet -p $(<D) \
+	find src tests -name '*.cc' | xargs -n1 -P$$(nproc) $(ENV)/bin/clang-tidy --quiet -p $(<D) \
 	  --extra-arg=-isystem$(ENV)/include --extra-arg=-include-pch --extra-arg=$(abspath $<)
 
 format: $(ENV)/.made

@@ -4,10 +4,12 @@ from pathlib import Path
 
 import pytest
 
+from buckets import gs_server, s3_server, stored  # noqa: F401
 from lakes import Lake
 from records import Feed
 from runs import Project
 from servers import site, sshd  # noqa: F401
+from vendor import vendor  # noqa: F401
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("GATELINE", ROOT / "build" / "gateline")).resolve()

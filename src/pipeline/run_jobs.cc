@@ -14,6 +14,8 @@ using Clock = std::chrono::steady_clock;
 
 /// Most of them only wait for a server, so there are enough that those which hang leave room for the rest.
 constexpr std::size_t kMostWorkers = 256;
+/// A wait until time_point::max() overflows, and returns at once.
+constexpr std::chrono::hours kLongestWait{1};
 
 class Rota {
  public:
@@ -28,7 +30,7 @@ class Rota {
     std::unique_lock lock{mutex_};
     while (!stop.stop_requested() && (!due_.empty() || busy_ > 0)) {
       const Clock::time_point wake =
-          due_.empty() || busy_ == kMostWorkers ? Clock::time_point::max() : due_.begin()->first;
+          due_.empty() || busy_ == kMostWorkers ? Clock::now() + kLongestWait : due_.begin()->first;
       if (wake > Clock::now()) {
         changed_.wait_until(lock, stop, wake, [&] { return !ended_.empty(); });
       } else {

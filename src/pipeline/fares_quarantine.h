@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "fares/books.h"
+#include "pipeline/config.h"
+
+namespace gateline::pipeline {
+
+/// What can be made out of a tap or settlement that is in quarantine. The texts last for the call that is given it.
+struct Quarantined {
+  std::string_view entry_id, run_id;
+  /// The day on which it was set aside.
+  Date arrived;
+  /// False if the key is not at hand, so that nothing more is known.
+  bool is_open = false;
+  std::string_view transaction_id, currency;
+  std::optional<Date> day;
+  /// A refund's is negative.
+  std::optional<std::int64_t> amount;
+};
+
+/// Visits the records that a feed has set aside since a day, and that are neither superseded nor replayed since. Each
+/// is read again from its original bytes, for those of its values that are sound.
+Result<> read_quarantined(const lake::FeedLog& log, FeedConfig feed, const fares::BusinessDays& days, Date since,
+                          const std::function<void(const Quarantined&)>& visit);
+
+}  // namespace gateline::pipeline

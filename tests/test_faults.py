@@ -20,8 +20,8 @@ from records import KEY, ndjson, ping, tap
 from vendor import Vendor, some_taps
 
 CRASHED = 137
-# What tells one run from another.
-OF_THE_RUN = {"run_id", "raw_path", "entry_id", "caused_by", "superseded_by"}
+# What tells one run from another. A sealed original has a random nonce.
+OF_THE_RUN = {"run_id", "raw_path", "entry_id", "caused_by", "superseded_by", "original"}
 FLAWED = feed(stop_times=cells(2, arrival_time="8h15"))
 
 

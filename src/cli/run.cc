@@ -55,7 +55,8 @@ Result<int> run(const Arguments& arguments) {
   if (request.watch && (request.from || request.to))
     return fail(Blame::usage, "--from and --to are for one run, not --watch");
   std::size_t width = 0;
-  for (const pipeline::FeedConfig& feed : request.feeds) width = std::max(width, feed.id.size());
+  for (const pipeline::FeedConfig& feed : request.feeds)
+    width = std::max(width, feed.id.size() + (feed.fares.any() ? std::string_view{":reconcile"}.size() : 0));
   RunReport report{arguments, GL_TRY(Log::open(arguments)), width};
   const auto store = GL_TRY(open_lake(arguments, config, lake::Access::write));
   allow_many_open_files();

@@ -1,6 +1,7 @@
 #include "pipeline/run_all.h"
 
 #include "base/parallel.h"
+#include "pipeline/fares_steps.h"
 #include "pipeline/jsonl.h"
 #include "pipeline/metrics.h"
 #include "pipeline/run_feed.h"
@@ -38,6 +39,11 @@ Result<> run_all(lake::Store& store, const Config& config, const RunRequest& req
       if (const Result<> done = export_new_jsonl(store, feed.id, feed.upkeep); !done) listener.failure(done.error());
     };
     jobs.push_back({turn, feed.every.value_or(feed.kind == "gtfs" ? 1h : 15min)});
+    const auto steps = [&] {
+      for (const Summary& step : run_fare_steps(store, config, feed, request.from, request.to))
+        listener.result(step, {});
+    };
+    if (request.steps && feed.fares.any()) jobs.push_back({steps, jobs.back().every, true});
   }
   if (!run_jobs(jobs, request.watch, stop) && !request.watch) listener.failure(stopped().error());
   if (request.watch) return {};

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from records import KEY
-from vendor import Vendor, vendor  # noqa: F401
+from vendor import Vendor
 
 SECRET = "sk/Zq81xWv3+Lm92pQr7=Tt55yUi0"
 TOKEN = "eyJtokenPart1x.tokenPart2y"

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 import pytest
 
 from records import tap
-from vendor import vendor  # noqa: F401
 
 
 def on(day, number=None, **changes):

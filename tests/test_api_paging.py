@@ -5,7 +5,7 @@ import json
 import pytest
 
 from records import KEY, tap
-from vendor import PAGING, some_taps, vendor  # noqa: F401
+from vendor import PAGING, some_taps
 
 TOTAL = 'total = "/total"'
 EACH_PAGE = 'checkpoint = { size = "1B" }'

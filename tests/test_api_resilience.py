@@ -10,7 +10,7 @@ from email.utils import formatdate
 import pytest
 
 from servers import wait_until
-from vendor import PAGING, some_taps, vendor  # noqa: F401
+from vendor import PAGING, some_taps
 
 
 def gaps(vendor):

@@ -158,6 +158,15 @@ def test_a_list_that_keeps_growing_at_its_front_can_be_finished(project, vendor)
     assert {f"T{number}" for number in range(1, 8)} <= set(ids(project))
 
 
+def test_a_feed_without_paging_does_not_pass_a_page_off_as_the_list(project, vendor):
+    vendor.edit = lambda page, call: {name: page[name] for name in ("transactions", "total")}
+    project.configure(taps=vendor.feed(""))
+    project.one()
+    vendor.cap = 2
+    project.one(status=2)
+    assert "more pages at /total" in project.done.stderr
+
+
 def test_a_server_that_ignores_the_offset_is_reported(project, vendor):
     project.configure(taps=vendor.feed('type = "offset", param = "skip"'))
     project.one(status=3)

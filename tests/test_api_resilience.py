@@ -89,6 +89,20 @@ def test_a_stated_quota_is_not_overdrawn(project, vendor, style):
     assert vendor.statuses() == [200] * 4
 
 
+def test_a_rate_that_is_not_stated_is_learnt(project, vendor):
+    vendor.records = some_taps(22)
+
+    def limit(call):
+        if call.number in (6, 12, 18):
+            call.answer(429, Retry_After=0.25)
+
+    vendor.meddle = limit
+    project.configure(taps=vendor.feed(limit=1))
+    project.one()
+    # Five were served in each quarter of a second, so the last five requests are a twentieth apart.
+    assert vendor.requests[-1].time - vendor.requests[18].time >= 4 * 0.045
+
+
 def test_a_configured_pace_is_kept(project, vendor):
     project.configure(taps=vendor.feed("cursor", 'pace = "10/s"'))
     started = time.time()
@@ -142,6 +156,24 @@ def test_sigterm_commits_the_pages_in_hand(project, vendor):
         assert process.wait(60) == 3
     assert project.one()["total"] == 3
     vendor.check(project)
+
+
+def test_a_stop_during_a_wait_does_not_cut_it_short(project, vendor):
+    heard = threading.Event()
+
+    def refuse(call):
+        call.answer(429, Retry_After=200, Connection="close")
+        call.rfile.read()
+        heard.set()
+
+    vendor.meddle = refuse
+    project.configure(taps=vendor.feed())
+    with project.started() as process:
+        assert heard.wait(60)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(60) == 3
+    project.one(status=3)
+    assert len(vendor.requests) == 1
 
 
 FAULTS = [

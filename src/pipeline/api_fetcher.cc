@@ -24,6 +24,8 @@ Result<Page> Fetcher::get(std::span<const Order> orders) {
   Answer answer = std::move(answers_.extract(wanted).mapped());
   if (!answer.response->error) return std::move(answer.page);
   failure_ = std::move(answer.response);
+  retry_at_ = std::max(retry_at_, failure_->retry_at);
+  std::erase_if(outcomes_, [&](const lake::Outcome& each) { return !each.success && each.ended == failure_->ended; });
   return std::unexpected(*failure_->error);
 }
 
@@ -47,8 +49,11 @@ void Fetcher::start(const Order& order, Answer& answer) {
 void Fetcher::note(const fetch::Response& attempt) {
   ++requests_;
   note_attempt(feed_.id, attempt);
-  if (attempt.will_retry) outcomes_.push_back(failed_fetch(attempt));
-  if (attempt.error) return;
+  retry_at_ = std::max(retry_at_, attempt.retry_at);
+  if (attempt.error) {
+    outcomes_.push_back(failed_fetch(attempt));
+    return;
+  }
   outcomes_.push_back({.step = "fetch",
                        .status = "received",
                        .started = attempt.started,

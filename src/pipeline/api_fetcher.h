@@ -33,6 +33,8 @@ class Fetcher {
   void forgive();
   /// What was attempted since the last call, less the failure.
   std::vector<lake::Outcome> take_outcomes() { return std::exchange(outcomes_, {}); }
+  /// The server asked for no request before this.
+  [[nodiscard]] std::optional<Instant> retry_at() const { return retry_at_; }
   [[nodiscard]] std::uint64_t requests() const { return requests_; }
 
  private:
@@ -49,6 +51,7 @@ class Fetcher {
   std::map<Ask, Answer> answers_;
   std::optional<fetch::Response> failure_;
   std::vector<lake::Outcome> outcomes_;
+  std::optional<Instant> retry_at_;
   std::uint64_t requests_ = 0;
   fetch::Client client_;
 };

@@ -87,9 +87,15 @@ bool looks_like_records(std::string_view name, Element value) {
 
 bool looks_like_next(std::string_view name, Element value) {
   const std::string loose = records::loose_name(name);
-  const bool is_named = loose.starts_with("next") || loose.ends_with("nextlink") ||
-                        is_among(name, {"cursor", "endcursor", "after", "continuationtoken"});
+  const bool is_named = loose.starts_with("nextpage") || loose.ends_with("nextlink") ||
+                        is_among(name, {"next", "nextcursor", "nexttoken", "nexturl", "nexturi", "nextoffset", "cursor",
+                                        "endcursor", "after", "continuationtoken"});
   return (is_named || means_more(name)) && is_set(value);
+}
+
+bool looks_like_total(std::string_view name, Element value) {
+  return value.is_uint64() &&
+         is_among(name, {"total", "totalcount", "totalrecords", "totalresults", "totalitems", "totalelements"});
 }
 
 std::optional<std::uint64_t> count_in(std::string_view text) {
@@ -203,7 +209,11 @@ class Envelope {
     }
     const bool is_numbered = paging_.type == Paging::Type::offset || paging_.type == Paging::Type::page;
     if (is_numbered || !page.next.empty() || at(paging_.next) || page.has_more == false) return {};
+    if (page.total && *page.total <= page.records.size()) return {};
     std::string sign = search(root_, looks_like_next);
+    if (const std::string total = search(root_, looks_like_total);
+        sign.empty() && paging_.type == Paging::Type::none && count_in(text_at(total)) > page.records.size())
+      sign = total;
     if (sign.empty() && !next_link(response_.header("link")).empty()) sign = "its Link header";
     if (sign.empty()) return {};
     return fail(Blame::usage, "the answer points to more pages at {}, and {}", printable(sign),

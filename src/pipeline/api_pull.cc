@@ -185,18 +185,19 @@ class Puller {
     if (!settle()) return;
     Origin origin = origin_of(batch_, is_last && is_backfill_ ? "" : batch_.cursor.mark());
     const bool follows_sound = sum_.summary.tally.valid + sum_.summary.tally.duplicate > 0 || was_begun_;
-    committing_ = std::async(
-        std::launch::async,
-        [this, pages = std::move(batch_.pages), origin = std::move(origin),
-         follows_sound]() -> Result<RecordsIngested> {
-          // What has been fetched is committed even after a stop.
-          const Budget::Share share = GL_TRY(context_.judging.take(records_memory(pages.size()), {}));
-          Progress progress;
-          return ingest_records(
-              feed_, {.input = "api.pages", .origin = &origin, .bytes = pages, .follows_sound = follows_sound},
-              progress);
-        });
-    batch_ = {};
+    // The two buffers take turns.
+    handed_.swap(batch_.pages);
+    batch_.pages.clear();
+    batch_ = {std::move(batch_.pages)};
+    const auto commit = [this, follows_sound](const Origin& origin) -> Result<RecordsIngested> {
+      // What has been fetched is committed even after a stop.
+      const Budget::Share share = GL_TRY(context_.judging.take(records_memory(handed_.size()), {}));
+      const RecordsRequest request{
+          .input = "api.pages", .origin = &origin, .bytes = handed_, .follows_sound = follows_sound};
+      Progress progress;
+      return ingest_records(feed_, request, progress);
+    };
+    committing_ = std::async(std::launch::async, commit, std::move(origin));
   }
 
   /// Waits for the commit that is under way. False once a batch has not been published, since no cursor may pass it.
@@ -215,8 +216,10 @@ class Puller {
   /// The commit of a pull that failed, or that ended without a record.
   void conclude(const Result<>& pulled) {
     const std::optional<fetch::Response>& failure = fetcher_.failure();
-    if (failure && failure->error_class != "stopped" && failure->error->blame != Blame::usage)
-      breaker_.fail(source_.breaker, Instant::now(), failure->retry_at);
+    const bool is_the_servers = failure && failure->error_class != "stopped" && failure->error->blame != Blame::usage;
+    // A wait that the server asked for binds the next run too, however this one ended.
+    if (const Instant now = Instant::now(); is_the_servers || (failure && fetcher_.retry_at() > now))
+      breaker_.fail(source_.breaker, now, fetcher_.retry_at());
     Origin origin = origin_of(batch_, pulled && is_backfill_ ? "" : cursor_.mark());
     std::optional<Error> error;
     if (!pulled) {
@@ -250,7 +253,8 @@ class Puller {
   /// For a failure that is no request's.
   std::string_view error_class_ = "incomplete";
   RecordsIngested sum_{.summary = {.status = Status::unchanged}};
-  /// While this runs, the feed and its log are its alone.
+  std::string handed_;
+  /// While this runs, those pages, the feed and its log are its alone.
   std::future<Result<RecordsIngested>> committing_;
 };
 

@@ -2,149 +2,46 @@
 
 #include <vector>
 
+#include "realtime/columns.h"
+
 namespace gateline::realtime {
+namespace {
+
+using lake::Type;
+
+/// Takes the names and types from the declarations.
+struct Specs {
+  static Type type_of(const Text& /*value*/) { return Type::text; }
+  static Type type_of(const Number& /*value*/) { return Type::int32; }
+  static Type type_of(const Time& /*value*/) { return Type::timestamp; }
+  static Type type_of(const std::optional<Instant>& /*value*/) { return Type::timestamp; }
+  static Type type_of(const std::optional<Date>& /*value*/) { return Type::date; }
+  static Type type_of(const std::optional<double>& /*value*/) { return Type::float64; }
+  static Type type_of(const std::optional<bool>& /*value*/) { return Type::boolean; }
+
+  void add(std::string_view name, Type type) { columns.push_back({std::string{name}, type}); }
+  void operator()(std::string_view name, const auto& value) { add(name, type_of(value)); }
+  void number_rows(std::string_view name) { add(name, Type::int32); }
+  template <class Item, class Get>
+  void each(std::string_view name, std::span<const Item> /*items*/, Get /*get*/) {
+    add(name, type_of(std::remove_cvref_t<std::invoke_result_t<Get, const Item&>>{}));
+  }
+
+  std::vector<lake::ColumnSpec> columns;
+};
+
+}  // namespace
 
 std::span<const lake::ColumnSpec> columns_of(const Table& table) {
-  using lake::Type;
-  static const std::vector<lake::ColumnSpec> positions{{"snapshot_id"},
-                                                       {"snapshot_time", Type::timestamp},
-                                                       {"feed_timestamp", Type::timestamp},
-                                                       {"fetch_timestamp", Type::timestamp},
-                                                       {"feed_version"},
-                                                       {"incrementality"},
-                                                       {"entity_index", Type::int32},
-                                                       {"row_index", Type::int32},
-                                                       {"entity_id"},
-                                                       {"is_deleted", Type::boolean},
-                                                       {"service_date", Type::date},
-                                                       {"service_date_inferred", Type::boolean},
-                                                       {"schedule_version_id"},
-                                                       {"trip_id"},
-                                                       {"route_id"},
-                                                       {"direction_id", Type::int32},
-                                                       {"start_time"},
-                                                       {"start_date"},
-                                                       {"schedule_relationship"},
-                                                       {"modifications_id"},
-                                                       {"affected_trip_id"},
-                                                       {"modified_start_time"},
-                                                       {"modified_start_date"},
-                                                       {"vehicle_id"},
-                                                       {"vehicle_label"},
-                                                       {"license_plate"},
-                                                       {"wheelchair_accessible"},
-                                                       {"timestamp", Type::timestamp},
-                                                       {"latitude", Type::float64},
-                                                       {"longitude", Type::float64},
-                                                       {"bearing", Type::float64},
-                                                       {"odometer", Type::float64},
-                                                       {"speed", Type::float64},
-                                                       {"current_stop_sequence", Type::int32},
-                                                       {"stop_id"},
-                                                       {"current_status"},
-                                                       {"congestion_level"},
-                                                       {"occupancy_status"},
-                                                       {"occupancy_percentage", Type::int32},
-                                                       {"multi_carriage_details"}};
-  static const std::vector<lake::ColumnSpec> updates{{"snapshot_id"},
-                                                     {"snapshot_time", Type::timestamp},
-                                                     {"feed_timestamp", Type::timestamp},
-                                                     {"fetch_timestamp", Type::timestamp},
-                                                     {"feed_version"},
-                                                     {"incrementality"},
-                                                     {"entity_index", Type::int32},
-                                                     {"row_index", Type::int32},
-                                                     {"entity_id"},
-                                                     {"is_deleted", Type::boolean},
-                                                     {"service_date", Type::date},
-                                                     {"service_date_inferred", Type::boolean},
-                                                     {"schedule_version_id"},
-                                                     {"trip_id"},
-                                                     {"route_id"},
-                                                     {"direction_id", Type::int32},
-                                                     {"start_time"},
-                                                     {"start_date"},
-                                                     {"schedule_relationship"},
-                                                     {"modifications_id"},
-                                                     {"affected_trip_id"},
-                                                     {"modified_start_time"},
-                                                     {"modified_start_date"},
-                                                     {"vehicle_id"},
-                                                     {"vehicle_label"},
-                                                     {"license_plate"},
-                                                     {"wheelchair_accessible"},
-                                                     {"trip_timestamp", Type::timestamp},
-                                                     {"trip_delay", Type::int32},
-                                                     {"new_trip_id"},
-                                                     {"new_start_date"},
-                                                     {"new_start_time"},
-                                                     {"shape_id"},
-                                                     {"trip_headsign"},
-                                                     {"trip_short_name"},
-                                                     {"stop_sequence", Type::int32},
-                                                     {"stop_id"},
-                                                     {"arrival_delay", Type::int32},
-                                                     {"arrival_time", Type::timestamp},
-                                                     {"arrival_uncertainty", Type::int32},
-                                                     {"arrival_scheduled_time", Type::timestamp},
-                                                     {"departure_delay", Type::int32},
-                                                     {"departure_time", Type::timestamp},
-                                                     {"departure_uncertainty", Type::int32},
-                                                     {"departure_scheduled_time", Type::timestamp},
-                                                     {"departure_occupancy_status"},
-                                                     {"stop_schedule_relationship"},
-                                                     {"assigned_stop_id"},
-                                                     {"stop_headsign"},
-                                                     {"pickup_type"},
-                                                     {"drop_off_type"}};
-  static const std::vector<lake::ColumnSpec> alerts{{"snapshot_id"},
-                                                    {"snapshot_time", Type::timestamp},
-                                                    {"feed_timestamp", Type::timestamp},
-                                                    {"fetch_timestamp", Type::timestamp},
-                                                    {"feed_version"},
-                                                    {"incrementality"},
-                                                    {"entity_index", Type::int32},
-                                                    {"row_index", Type::int32},
-                                                    {"entity_id"},
-                                                    {"is_deleted", Type::boolean},
-                                                    {"service_date", Type::date},
-                                                    {"service_date_inferred", Type::boolean},
-                                                    {"schedule_version_id"},
-                                                    {"cause"},
-                                                    {"effect"},
-                                                    {"severity_level"},
-                                                    {"active_period_start", Type::timestamp},
-                                                    {"active_period_end", Type::timestamp},
-                                                    {"active_periods"},
-                                                    {"communication_periods"},
-                                                    {"impact_periods"},
-                                                    {"url"},
-                                                    {"header_text"},
-                                                    {"description_text"},
-                                                    {"tts_header_text"},
-                                                    {"tts_description_text"},
-                                                    {"image_alternative_text"},
-                                                    {"cause_detail"},
-                                                    {"effect_detail"},
-                                                    {"translations"},
-                                                    {"images"},
-                                                    {"agency_id"},
-                                                    {"route_id"},
-                                                    {"route_type", Type::int32},
-                                                    {"direction_id", Type::int32},
-                                                    {"stop_id"},
-                                                    {"trip_id"},
-                                                    {"trip_route_id"},
-                                                    {"trip_direction_id", Type::int32},
-                                                    {"trip_start_time"},
-                                                    {"trip_start_date"},
-                                                    {"trip_schedule_relationship"},
-                                                    {"modifications_id"},
-                                                    {"affected_trip_id"},
-                                                    {"modified_start_time"},
-                                                    {"modified_start_date"}};
-  if (&table == &kVehiclePositions) return positions;
-  return &table == &kTripUpdates ? updates : alerts;
+  static const std::array<Specs, kTables.size()> all = [] {
+    std::array<Specs, kTables.size()> specs;
+    const RowHead head{Stamp{}, FeedEntity{}};
+    position_columns(specs[0], head, {}, {});
+    update_columns(specs[1], head, {}, {});
+    alert_columns(specs[2], head, {}, {});
+    return specs;
+  }();
+  return all[std::ranges::find(kTables, &table) - kTables.begin()].columns;
 }
 
 }  // namespace gateline::realtime

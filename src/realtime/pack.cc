@@ -1,0 +1,160 @@
+#include "realtime/pack.h"
+
+#include <zstd.h>
+
+#include <numeric>
+
+#include "base/hash.h"
+#include "lake/layout.h"
+#include "lake/parquet_encoding.h"
+#include "realtime/snapshot.h"
+
+namespace gateline::realtime {
+namespace {
+
+static_assert(sizeof(Packed) == 104 && std::has_unique_object_representations_v<Packed>);
+
+constexpr std::size_t kTarBlock = 512;
+constexpr std::size_t kIdDigits = 16;
+
+/// The last bytes of a pack, after its index.
+struct Trailer {
+  std::uint64_t entries = 0;
+  /// hash_bytes() of the index.
+  std::uint64_t digest = 0;
+  std::array<char, 8> format{'g', 'l', '-', 'p', 'a', 'c', 'k', '1'};
+};
+
+void add_zeros(Buffer<char>& to, std::size_t count) { std::fill_n(extend(to, count), count, 0); }
+
+/// A header of POSIX's ustar format.
+void add_tar_header(Buffer<char>& to, const Packed& entry) {
+  constexpr std::size_t kFields = 100, kChecksum = 148, kMagic = 257;
+  add_zeros(to, kTarBlock);
+  char* const block = &to[to.size() - kTarBlock];
+  const auto put = [&](std::size_t at, std::string_view text) { text.copy(block + at, text.size()); };
+  put(0, entry.id() + ".pb");
+  // Mode, owner, group, size, time, a blank checksum, and the type of a plain file.
+  put(kFields, formatted("0000644 0000000 0000000 {:011o} {:011o}         0", entry.size, entry.at.micros / kMicros));
+  put(kMagic, "ustar");
+  put(kMagic + 6, "00");
+  const auto* const bytes = reinterpret_cast<const unsigned char*>(block);
+  put(kChecksum, formatted("{:07o}", std::accumulate(bytes, bytes + kTarBlock, 0)));
+}
+
+std::string pack_prefix(std::string_view feed_id, Instant hour) {
+  return lake::day_partition(lake::kRaw, feed_id, hour.date()) + hour.compact();
+}
+
+}  // namespace
+
+std::string Packed::id() const { return formatted("{}-{}", at.compact(), sha().substr(0, kIdDigits)); }
+
+void Frame::add(Packed& entry, std::string_view bytes) {
+  entry.size = bytes.size();
+  add_tar_header(tar_, entry);
+  entry.start = tar_.size();
+  append(tar_, bytes);
+  add_zeros(tar_, -bytes.size() % kTarBlock);
+}
+
+void Frame::finish(Buffer<char>& compressed) {
+  compressed.clear();
+  if (!tar_.empty()) lake::put_compressed(compressed, view(tar_));
+  tar_.clear();
+}
+
+Result<> PackWriter::take_over(lake::Store& store, const std::string& key) {
+  const PackReader old = GL_TRY(PackReader::open(store, key));
+  index_.assign(old.index().begin(), old.index().end());
+  const std::uint64_t end = index_.empty() ? 0 : index_.back().frame_start + index_.back().frame_size;
+  for (Buffer<char> piece; size_ < end; size_ += piece.size()) {
+    piece.resize(std::min<std::uint64_t>(1 << 20, end - size_));
+    if (GL_TRY(store.read_at(key, size_, piece)) != piece.size())
+      return fail(Blame::data, "{} is cut short", store.locate(key));
+    sink_->write(view(piece));
+  }
+  return {};
+}
+
+void PackWriter::add(std::string_view frame, std::span<const Packed> entries) {
+  for (const Packed& entry : entries) {
+    index_.push_back(entry);
+    index_.back().frame_start = size_;
+    index_.back().frame_size = frame.size();
+  }
+  sink_->write(frame);
+  size_ += frame.size();
+}
+
+Result<> PackWriter::close() {
+  Buffer<char> end;
+  lake::put_compressed(end, std::string(2 * kTarBlock, 0));
+  const std::string_view index{reinterpret_cast<const char*>(index_.data()), index_.size() * sizeof(Packed)};
+  append(end, bytes_of(std::uint32_t{ZSTD_MAGIC_SKIPPABLE_START}));
+  append(end, bytes_of(static_cast<std::uint32_t>(index.size() + sizeof(Trailer))));
+  append(end, index);
+  append(end, bytes_of(Trailer{index_.size(), hash_bytes(index)}));
+  sink_->write(view(end));
+  return sink_->close();
+}
+
+std::unexpected<Error> PackReader::damaged() const {
+  return fail(Blame::data, "{} is damaged, or is not a pack of snapshots", store_->locate(key_));
+}
+
+Result<PackReader> PackReader::open(lake::Store& store, std::string key) {
+  PackReader pack{store, std::move(key)};
+  const std::optional<std::uint64_t> size = GL_TRY(store.size(pack.key_));
+  if (!size) return fail(Blame::data, "{} is missing", store.locate(pack.key_));
+  if (*size < sizeof(Trailer)) return pack.damaged();
+  Trailer trailer;
+  const std::uint64_t end = *size - sizeof trailer;
+  GL_TRY(store.read_at(pack.key_, end, {reinterpret_cast<char*>(&trailer), sizeof trailer}));
+  if (trailer.format != Trailer{}.format || trailer.entries > end / sizeof(Packed)) return pack.damaged();
+  pack.index_.resize(trailer.entries);
+  const std::span<char> index{reinterpret_cast<char*>(pack.index_.data()), trailer.entries * sizeof(Packed)};
+  GL_TRY(store.read_at(pack.key_, end - index.size(), index));
+  if (hash_values<char>(index) != trailer.digest) return pack.damaged();
+  return pack;
+}
+
+Result<std::string_view> PackReader::read(const Packed& entry) {
+  constexpr std::size_t kMostFrameBytes = 2 * kMostSnapshotBytes;
+  if (unpacked_start_ != entry.frame_start) {
+    unpacked_start_.reset();
+    if (entry.frame_size > kMostFrameBytes) return damaged();
+    Buffer<char> frame(entry.frame_size);
+    frame.resize(GL_TRY(store_->read_at(key_, entry.frame_start, frame)));
+    const std::uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
+    if (size > kMostFrameBytes) return damaged();
+    unpacked_.resize(size);
+    if (ZSTD_decompress(unpacked_.data(), size, frame.data(), frame.size()) != size) return damaged();
+    unpacked_start_ = entry.frame_start;
+  }
+  if (std::uint64_t{entry.start} + entry.size > unpacked_.size()) return damaged();
+  const std::string_view bytes = view(unpacked_).substr(entry.start, entry.size);
+  Sha256 sha;
+  sha.add(bytes);
+  if (sha.hex() != entry.sha()) return damaged();
+  return bytes;
+}
+
+std::string pack_key(std::string_view feed_id, Instant hour, std::size_t number) {
+  return formatted("{}{}{}", pack_prefix(feed_id, hour), number == 1 ? "" : formatted("_{:03}", number),
+                   kPackExtension);
+}
+
+Result<std::vector<std::string>> packs_of(lake::Store& store, std::string_view feed_id, Instant hour) {
+  std::vector<std::string> keys;
+  for (std::string key; GL_TRY(store.exists(key = pack_key(feed_id, hour, keys.size() + 1)));) keys.push_back(key);
+  return keys;
+}
+
+Result<std::uint64_t> verify_pack(lake::Store& store, const std::string& key) {
+  PackReader pack = GL_TRY(PackReader::open(store, key));
+  for (const Packed& entry : pack.index()) GL_TRY(pack.read(entry));
+  return pack.index().size();
+}
+
+}  // namespace gateline::realtime

@@ -1,0 +1,57 @@
+#include "realtime/service_days.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace gateline::realtime {
+namespace {
+
+constexpr std::int64_t kDay = 86'400;
+/// A day on which the calendar does not run a trip is taken only if it is this much nearer than one on which it does.
+constexpr std::int64_t kOffCalendar = kDay / 2;
+
+}  // namespace
+
+const Schedule* ServiceDays::current() const {
+  return (days[kToday].schedule ? days[kToday] : days[kToday - 1]).schedule.get();
+}
+
+Placement ServiceDays::place(const Text& trip_id, const Text& start_date, PosixTime seen) const {
+  Placement placement{.service_date = start_date.and_then(Date::from_compact), .schedule = current()};
+  if (placement.service_date) {
+    const auto day = std::ranges::find(days, *placement.service_date, &Day::date);
+    if (day != days.end() && day->schedule) placement.schedule = day->schedule.get();
+  }
+  if (placement.schedule == nullptr) return placement;
+  if (trip_id) placement.trip = placement.schedule->trip(*trip_id);
+  if (placement.service_date) return placement;
+
+  placement.is_inferred = true;
+  const Placement usual = placement;
+  std::int64_t least = std::numeric_limits<std::int64_t>::max();
+  for (const Day& day : days) {
+    if (!day.schedule || !trip_id) continue;
+    const Schedule::Trip* const trip = day.schedule.get() == usual.schedule ? usual.trip : day.schedule->trip(*trip_id);
+    if (trip == nullptr || trip->start == kNone) continue;
+    const std::int64_t into = seen.seconds - day.start.seconds;
+    const std::int64_t away = std::max({std::int64_t{0}, trip->start - into, into - trip->end});
+    const std::int64_t doubt = away + (day.schedule->calendar.runs(trip->service, day.date) ? 0 : kOffCalendar);
+    if (away > kDay / 2 || doubt > least) continue;
+    // A trip of over 24 hours can be under way twice at once.
+    placement = {doubt < least ? std::optional{day.date} : std::nullopt, true, day.schedule.get(), trip};
+    least = doubt;
+  }
+  if (least != std::numeric_limits<std::int64_t>::max()) return placement;
+
+  // Without a trip to go by, the date is certain only once the trips of the day before have ended.
+  for (std::size_t at = 1; at < days.size(); ++at) {
+    const std::int64_t into = seen.seconds - days[at].start.seconds;
+    const Day& before = days[at - 1];
+    const bool is_overlap = before.schedule && seen.seconds - before.start.seconds <= before.schedule->last_end;
+    if (into >= 0 && into < kDay + 3600)
+      placement.service_date = is_overlap ? std::nullopt : std::optional{days[at].date};
+  }
+  return placement;
+}
+
+}  // namespace gateline::realtime

@@ -1,9 +1,18 @@
 #include "report/explain.h"
 
+#include <algorithm>
+
 #include "cli/common.h"
 
 namespace gateline::cli {
 namespace {
+
+const Rule* find_in_any_case(std::string_view code) {
+  const auto rules = pipeline::all_rules();
+  const auto found =
+      std::ranges::find(rules, ascii_lower(code), [](const Rule* rule) { return ascii_lower(rule->code); });
+  return found == rules.end() ? nullptr : *found;
+}
 
 Result<int> run(const Arguments& arguments) {
   const bool json = arguments.get("--format") == "json";
@@ -11,7 +20,7 @@ Result<int> run(const Arguments& arguments) {
     print(report::rules_markdown(pipeline::all_rules()));
   } else if (!arguments.has("RULE")) {
     print(json ? report::rules_json(pipeline::all_rules()) : report::rules_text(pipeline::all_rules()));
-  } else if (const Rule* rule = pipeline::find_rule(ascii_lower(arguments.get("RULE")))) {
+  } else if (const Rule* rule = find_in_any_case(arguments.get("RULE"))) {
     print(json ? report::explain_json(*rule) : report::explain_text(*rule));
   } else {
     return fail(Blame::usage, "{}", pipeline::unknown_rule(arguments.get("RULE")));

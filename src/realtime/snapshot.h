@@ -35,6 +35,8 @@ class Snapshot {
   std::vector<Oddity> header_oddities;
   std::vector<std::string_view> entities;
 
+  /// The bytes that it holds in memory.
+  [[nodiscard]] std::size_t size() const { return bytes.size() + unpacked_.size(); }
   /// The header's, if it can be believed.
   [[nodiscard]] std::optional<Instant> stated_time() const;
 

@@ -27,10 +27,18 @@ Wording wording_of(Loss loss) {
                                  {"by_field", "the cell or the row, by field"}}}[std::to_underlying(loss)];
 }
 
-Wording wording_of(Origin origin) {
+/// The kind of data that a rule is for.
+std::string_view kind_of(const Rule& rule) {
+  if (rule.code.starts_with("realtime_") || std::isupper(rule.code.front()) != 0) return "gtfs-rt";
+  return rule.code.starts_with("record_") ? "records" : "gtfs";
+}
+
+Wording origin_of(const Rule& rule) {
+  if (kind_of(rule) == "gtfs-rt" && rule.origin != Origin::ours)
+    return {"realtime", "MobilityData's GTFS-Realtime validator"};
   return std::array<Wording, 3>{{{"canonical", "the canonical validator 8.0.1"},
                                  {"newer", "the canonical validator, after 8.0.1"},
-                                 {"gateline", "gateline's own"}}}[std::to_underlying(origin)];
+                                 {"gateline", "gateline's own"}}}[std::to_underlying(rule.origin)];
 }
 
 bool by_field(const Rule& rule) { return rule.cost.loss == Loss::by_field; }
@@ -41,14 +49,14 @@ Json rule_json(const Rule& rule) {
   Json threshold;
   if (!rule.threshold_unit.empty()) threshold = {{"value", rule.threshold}, {"unit", rule.threshold_unit}};
   return {{"code", rule.code},
-          {"applies_to", rule.code.starts_with("record_") ? "records" : "gtfs"},
+          {"applies_to", kind_of(rule)},
           {"tier", tiers_of(rule)},
           {"domain", name_of(rule.domain)},
           {"severity", name_of(rule.severity)},
           {"sets_aside", wording_of(rule.cost.loss).name},
           {"reason_code", rule.cost.loss == Loss::nothing ? Json{} : Json(name_of(rule.reason))},
           {"threshold", threshold},
-          {"origin", wording_of(rule.origin).name},
+          {"origin", origin_of(rule).name},
           {"depends_on_date", rule.is_dated},
           {"summary", rule.summary},
           {"fix", rule.fix},
@@ -116,6 +124,16 @@ A waived finding stays on record, as P2. No setting publishes a value that has n
 reference.
 )";
 
+constexpr std::string_view kRealtimePreface = R"(
+## Realtime
+
+These are for [GTFS-Realtime](realtime.md). The numbered codes and their severities are those of MobilityData's
+GTFS-Realtime validator. A row is an entity, or a whole snapshot.
+
+| Code | Tier | Severity | Sets aside | Finding | Fix | Domain |
+|---|---|---|---|---|---|---|
+)";
+
 constexpr std::string_view kFieldsPreface = R"(
 ## Fields
 
@@ -142,7 +160,7 @@ std::string explain_text(const Rule& rule) {
   text += fact("Sets aside", wording_of(rule.cost.loss).phrase);
   if (tunable) text += fact("Threshold", threshold_of(rule));
   if (rule.is_dated) text += fact("Depends on", "the date of validation");
-  text += fact("Origin", wording_of(rule.origin).phrase);
+  text += fact("Origin", origin_of(rule).phrase);
   const std::vector<std::string_view> fields = split(rule.sample_fields, ',');
   text += fact("Sample fields", join(std::vector<std::string>(fields.begin(), fields.end()), ", "));
   text += formatted(
@@ -179,8 +197,12 @@ std::string rules_markdown(std::span<const Rule* const> rules) {
     text += formatted("\n## {}\n\n| Code | Tier | Severity | Sets aside | Finding | Fix |\n|---|---|---|---|---|---|\n",
                       title);
     for (const Rule* rule : rules) {
-      if (rule->domain == domain) text += markdown_row(*rule);
+      if (rule->domain == domain && kind_of(*rule) != "gtfs-rt") text += markdown_row(*rule);
     }
+  }
+  text += kRealtimePreface;
+  for (const Rule* rule : rules) {
+    if (kind_of(*rule) == "gtfs-rt") text += formatted("{} {} |\n", trim(markdown_row(*rule)), name_of(rule->domain));
   }
   text += kFieldsPreface;
   for (const Table* table : gtfs::kTables) {

@@ -1,0 +1,45 @@
+#include "pipeline/realtime_ingest.h"
+
+#include "base/text.h"
+#include "pipeline/realtime_files.h"
+#include "pipeline/realtime_run.h"
+
+namespace gateline::pipeline {
+namespace {
+
+/// A run holds an outcome for each of its snapshots.
+constexpr std::size_t kMostInACommit = 20'000;
+
+}  // namespace
+
+Result<RecordsIngested> ingest_realtime(lake::FeedLog& log, const RealtimeRequest& request, Progress& progress) {
+  SavedSnapshots saved = GL_TRY(SavedSnapshots::find(log.store(), request.inputs, request.use_mtime));
+  if (saved.size() == 0) return fail(Blame::usage, "there is no snapshot in {}", printable(join(request.inputs, ", ")));
+  progress.total = saved.size();
+  Timetables timetables{log.store(), request.feed.schedule};
+  std::optional<Origin> unmarked = request.origin != nullptr ? std::optional{*request.origin} : std::nullopt;
+  if (unmarked) unmarked->marks = nullptr;
+
+  RecordsIngested sum{.summary = {.status = Status::unchanged}};
+  for (std::size_t next = 0; next < saved.size();) {
+    const std::size_t first = next;
+    std::size_t end = first;
+    while (end < std::min(saved.size(), first + kMostInACommit) &&
+           saved.time_of(end).date() == saved.time_of(first).date())
+      ++end;
+    const auto read = [&](Arrival& arrival) {
+      if (next == end) return false;
+      saved.read(next, arrival);
+      progress.done = ++next;
+      return true;
+    };
+    const Origin* const origin = end == saved.size() || !unmarked ? request.origin : &*unmarked;
+    sum.absorb(GL_TRY(commit_realtime(log, {request.feed, timetables, read, request.inputs.front(), origin})));
+    if (sum.summary.status == Status::failed) break;
+  }
+  sum.summary.details.emplace_back("snapshots", describe_ticks(sum.summary));
+  if (saved.passed_over > 0) sum.summary.counts.emplace_back("files_passed_over", saved.passed_over);
+  return sum;
+}
+
+}  // namespace gateline::pipeline

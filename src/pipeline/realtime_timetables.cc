@@ -1,0 +1,54 @@
+#include "pipeline/realtime_timetables.h"
+
+namespace gateline::pipeline {
+
+using realtime::Schedule;
+using realtime::ServiceDays;
+
+Result<ServiceDays> Timetables::around(Instant instant, bool needs_shapes) {
+  ServiceDays around;
+  if (feed_id_.empty()) return around;
+  const std::scoped_lock lock{mutex_};
+  if (!versions_) versions_ = GL_TRY(list_versions(store_, feed_id_));
+  // The local date waits for a time zone, which any version of about that date has.
+  std::shared_ptr<const Schedule> any;
+  for (const std::int32_t shift : {0, -1, 1, -2}) {
+    if (!any) any = GL_TRY(on(instant.date() + shift, false));
+  }
+  if (!any) return around;
+  const Zone& zone = any->calendar.zone();
+  for (Date date = zone.date_at(instant) + -std::int32_t{ServiceDays::kToday}; ServiceDays::Day& day : around.days) {
+    day = {date, {zone.service_day_start(date).micros / realtime::kMicros}, GL_TRY(on(date, needs_shapes))};
+    date = date + 1;
+  }
+  std::erase_if(loaded_, [](const auto& each) { return each.second.use_count() <= 1; });
+  return around;
+}
+
+Result<std::shared_ptr<const Schedule>> Timetables::on(Date date, bool needs_shapes) {
+  const GtfsVersion* const version = in_force(*versions_, date);
+  if (version == nullptr || damaged_.contains(version->feed_date)) return nullptr;
+  std::shared_ptr<Schedule>& schedule = loaded_[version->feed_date];
+  const Result<> loaded = load(*version, schedule, needs_shapes);
+  if (loaded) return schedule;
+  if (loaded.error().blame != Blame::data) return std::unexpected(loaded.error());
+  // The snapshots are still worth keeping.
+  damaged_[version->feed_date] = loaded.error().message;
+  return nullptr;
+}
+
+Result<> Timetables::load(const GtfsVersion& version, std::shared_ptr<Schedule>& schedule, bool needs_shapes) {
+  const lake::StoredTimetable stored{store_, feed_id_, version.feed_date};
+  if (!schedule) schedule = GL_TRY(Schedule::read(stored, version.id));
+  if (needs_shapes && !schedule->shapes) schedule->shapes = GL_TRY(realtime::Shapes::read(stored, schedule->shape_ids));
+  return {};
+}
+
+std::string Timetables::why_none(Instant instant) {
+  if (feed_id_.empty()) return "no timetable is named with --schedule, or `schedule` in the config";
+  const std::scoped_lock lock{mutex_};
+  if (!damaged_.empty()) return damaged_.begin()->second;
+  return formatted("no version of {} is in force on {}", feed_id_, instant.date().iso());
+}
+
+}  // namespace gateline::pipeline

@@ -1,5 +1,6 @@
 """What can go wrong between a run and a bucket: lost replies, stalls, deaths, denials and careless stores."""
 
+import random
 import re
 import threading
 import time
@@ -207,3 +208,18 @@ def test_a_missing_bucket_is_a_mistake_and_an_outage_is_not(stored, gateline):
     relay.meddle = lambda request: Reply(503)
     assert "lake.json" in stored.run("audit", env=relay.env, status=3).stderr
     assert len(relay.seen) == 7
+
+
+def test_a_large_file_goes_up_before_the_commit_and_can_still_fail_it(stored):
+    source = stored.folder / "pings.csv"
+    noise = random.Random(1).random
+    rows = (f"bin-{number},2026-03-02T08:00:00Z,{noise()},{noise()},50\n" for number in range(200_000))
+    source.write_text("device_id,ts,lat,lon,fill_pct\n" + "".join(rows))
+    relay = stored.relay()
+    relay.meddle = lambda request: (
+        Reply(403) if request.names("_staging/") and len(request.body) > 2 << 20 else relay.store(request)
+    )
+    stored.run("ingest", source, *BINS, env=relay.env, status=2)
+    assert stored.keys("valid/") == stored.keys("_staging/") == []
+    assert stored.ingest(source, *BINS)["valid"] == 200_000
+    stored.run("audit")

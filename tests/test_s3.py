@@ -1,8 +1,10 @@
 """What is particular to S3."""
 
+import ssl
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from buckets import Reply, only
+from buckets import HOST, Relay, Reply, only
 from test_buckets import telemetry
 
 pytestmark = only("s3")
@@ -44,3 +46,18 @@ def test_conditional_writes_that_meet_are_tried_again(stored):
     relay.meddle = conflict_once
     assert stored.ingest(*telemetry(stored, range(5)), env=relay.env)["status"] == "published"
     assert len(met) == 4
+
+
+def test_a_private_certificate_is_trusted_only_when_it_is_named(stored):
+    key, certificate = stored.folder / "key.pem", stored.folder / "certificate.pem"
+    subject = ("-subj", "/CN=store", "-addext", f"subjectAltName=IP:{HOST}")
+    making = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-keyout", key, "-out", certificate, *subject]
+    subprocess.run(making, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    relay = Relay(stored.server)
+    relay.socket = context.wrap_socket(relay.socket, server_side=True)
+    with relay:
+        env = {"AWS_ENDPOINT_URL": relay.url.replace("http", "https"), "AWS_MAX_ATTEMPTS": "1"}
+        assert "certificate" in stored.run("ingest", *telemetry(stored, range(5)), env=env, status=3).stderr
+        assert stored.ingest(*telemetry(stored, range(5)), env=env | {"AWS_CA_BUNDLE": str(certificate)})["valid"] == 5

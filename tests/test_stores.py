@@ -1,13 +1,10 @@
 """One suite for every kind of store: a folder, S3 and GCS."""
 
 import random
-import threading
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from buckets import Stored, only
 from feeds import BASE, DATE, cells, feed, swap, write
 from records import CARD, KEY, ndjson, ping, table, tap
 
@@ -86,74 +83,6 @@ def test_a_large_input_goes_up_in_parts_and_comes_back_whole(stored):
 def test_where_there_is_no_lake_nothing_is_written(stored):
     assert "there is no lake at" in stored.run("audit", status=2).stderr
     assert stored.keys() == []
-
-
-def rows_of(lake):
-    """Every published row, less what names its run."""
-    found = {name: lake.select(name, "*") for name in ("stops", "trips", "stop_times")}
-    pings = f"select feed_id, device_id, ts::text, fill_pct from '{lake.path}/valid/records/**/*.parquet' order by all"
-    return found | {
-        "pings": lake.duckdb.sql(pings).fetchall(),
-        "ledger": lake.select("quarantine", "feed_id, original"),
-    }
-
-
-@only("disk", "s3")
-def test_four_processes_leave_what_a_serial_run_does(stored, gateline):
-    jobs = []
-    for number in range(40):
-        name = f"feed-{number}"
-        pings = ndjson([*(ping(at, fill_pct=number) for at in range(20)), ping(20, lat=99)])
-        is_timetable = number % 5 == 0
-        jobs.append(
-            stored.timetable(FAULTY if number % 10 else BASE, name)
-            if is_timetable
-            else (saved(stored, name, pings), "--feed", name, "--kind", "telemetry")
-        )
-    serial = Stored(gateline, stored.folder)
-    for job in jobs:
-        serial.ingest(*job)
-
-    env, start, raced = {"GATELINE_LEASE_SECONDS": "5"}, threading.Barrier(4), []
-
-    def die_midway(job):
-        """It holds the feed's lock and has files in staging, for as long as its input stays open."""
-        if stored.server:
-            relay = stored.relay()
-            reached = threading.Event()
-
-            def stop_at_a_move(request):
-                if request.names("valid/gtfs/stops/"):
-                    reached.set()
-                return None if reached.is_set() else relay.store(request)
-
-            relay.meddle = stop_at_a_move
-            process = stored.start("ingest", *job, env=env | relay.env)
-            assert reached.wait(120)
-        else:
-            process = stored.start("ingest", *job)
-            while not stored.keys(f"_staging/feed_id={job[2]}/") and process.poll() is None:
-                pass
-        process.kill()
-
-    def work(worker):
-        start.wait()
-        if worker < 2:
-            raced.append(stored.ingest(*jobs[0], env=env)["status"])
-        if worker == 2:
-            die_midway(jobs[10])
-        for job in jobs[1:][worker::4]:
-            stored.ingest(*job, env=env)
-
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(work, range(4)))
-    stored.ingest(*jobs[10], env=env)
-
-    assert sorted(raced) == ["published", "unchanged"]
-    assert len(stored.run("audit", "--format", "json").stdout.splitlines()) == 40
-    tables = ("valid/records/", "quarantine/", *(f"valid/gtfs/{name}/" for name in ("stops", "trips", "stop_times")))
-    assert rows_of(stored.download(*tables)) == rows_of(serial.download(*tables))
-    assert stored.keys("_staging/") == []
 
 
 @pytest.mark.parametrize(

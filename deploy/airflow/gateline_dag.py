@@ -8,11 +8,11 @@ import json
 import logging
 import os
 import subprocess
-import tomllib
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+import tomllib
 from airflow.sdk import dag, get_current_context, task
 from airflow.sdk.exceptions import AirflowFailException
 
@@ -103,6 +103,7 @@ def report_failure() -> None:
 @dag(
     dag_id="gateline",
     schedule=SCHEDULE,
+    start_date=datetime(2026, 1, 1, tzinfo=UTC),
     catchup=False,
     max_active_runs=1,
     default_args={"retries": 3, "retry_delay": RETRY_DELAY, "retry_exponential_backoff": 2},

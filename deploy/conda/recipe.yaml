@@ -8,9 +8,12 @@ source:
 
 build:
   script:
-    - cmake -S . -B build -G Ninja ${CMAKE_ARGS} -DCMAKE_BUILD_TYPE=None -DCMAKE_INSTALL_PREFIX="$PREFIX"
-    - cmake --build build --parallel "$CPU_COUNT"
-    - cmake --install build
+    env:
+      CMAKE_CXX_COMPILER_LAUNCHER: ${{ env.get("CMAKE_CXX_COMPILER_LAUNCHER", default="") }}
+    content:
+      - cmake -S . -B build -G Ninja ${CMAKE_ARGS} -DCMAKE_BUILD_TYPE=None -DCMAKE_INSTALL_PREFIX="$PREFIX"
+      - cmake --build build --parallel "$CPU_COUNT"
+      - cmake --install build
 
 requirements:
   build:

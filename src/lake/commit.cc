@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <charconv>
+#include <future>
 #include <nlohmann/json.hpp>
 #include <random>
 #include <set>
@@ -20,14 +22,19 @@ using Json = nlohmann::ordered_json;
 
 constexpr std::array kTurns = {Turn::first, Turn::middle, Turn::last};
 
+/// In a bucket, a larger file starts on its way when it is closed, while the run works on the next.
+constexpr std::uint64_t kSentEarlyBytes = 2 << 20;
+
+/// How the names of all that this process stages begin.
+std::string own_staging(std::string_view feed_id) {
+  static const std::uint64_t process = (std::uint64_t{std::random_device{}()} << 32U) + std::random_device{}();
+  return formatted("{}{:016x}-", staging_folder(feed_id), process);
+}
+
 /// Never used twice, so finishing an old entry again cannot pick up a later run's file.
 std::string fresh_staging_key(std::string_view feed_id) {
-  thread_local std::mt19937_64 random = [] {
-    std::random_device device;
-    std::seed_seq seed{device(), device(), device(), device()};
-    return std::mt19937_64{seed};
-  }();
-  return formatted("{}{:016x}.tmp", staging_folder(feed_id), random());
+  static std::atomic<std::uint64_t> count = 0;
+  return formatted("{}{}.tmp", own_staging(feed_id), ++count);
 }
 
 /// A failure is of no consequence: nothing reads staged files, and the next run tries again.
@@ -140,7 +147,7 @@ Result<Entry> peek_entry(Store& store, std::string_view feed_id, std::uint64_t s
 /// Measures a file on its way to staging.
 class StagedFile final : public Sink {
  public:
-  StagedFile(Store& store, CommittedFile record) : record_(std::move(record)) {
+  StagedFile(Store& store, CommittedFile record) : store_(store), record_(std::move(record)) {
     if (auto sink = store.create(record_.staged)) {
       sink_ = *std::move(sink);
     } else {
@@ -160,13 +167,21 @@ class StagedFile final : public Sink {
       outcome_ = sink_->close();
       sink_.reset();
       record_.fingerprint = fingerprint_.hex();
+      if (outcome_ && !store_.is_local() && record_.size > kSentEarlyBytes)
+        sent_ = std::async(std::launch::async, [this] { return store_.make_durable({&record_.staged, 1}); });
     }
     return outcome_;
   }
 
   void discard() {
     sink_.reset();
+    std::ignore = await_sending();
     discarded_ = true;
+  }
+
+  Result<> await_sending() {
+    if (sent_.valid()) outcome_ = sent_.get();
+    return outcome_;
   }
 
   [[nodiscard]] Result<> check_whole() const {
@@ -174,15 +189,18 @@ class StagedFile final : public Sink {
     return outcome_;
   }
 
+  [[nodiscard]] bool is_on_its_way() const { return sent_.valid(); }
   [[nodiscard]] bool discarded() const { return discarded_; }
   [[nodiscard]] const CommittedFile& record() const { return record_; }
 
  private:
+  Store& store_;
   CommittedFile record_;
   std::unique_ptr<Sink> sink_;
   Fingerprint fingerprint_;
   Result<> outcome_;
   bool discarded_ = false;
+  std::future<Result<>> sent_;
 };
 
 FeedLog::FeedLog(Store& store, std::string_view feed_id, std::unique_ptr<Lock> lock)
@@ -326,7 +344,7 @@ Result<> Transaction::commit(std::string_view run_id, std::string_view status, s
     if (file->discarded()) continue;
     GL_TRY(file->check_whole());
     entry.files.push_back(file->record());
-    staged.push_back(file->record().staged);
+    if (!file->is_on_its_way()) staged.push_back(file->record().staged);
     // The move replaces it, whereas a removal that recovery repeats would take the new file.
     removed.erase(file->record().key);
   }
@@ -334,11 +352,15 @@ Result<> Transaction::commit(std::string_view run_id, std::string_view status, s
   std::ranges::sort(entry.files, {}, &CommittedFile::key);
   GL_ASSERT(std::ranges::adjacent_find(entry.files, {}, &CommittedFile::key) == entry.files.end());
 
-  // Whatever is in a bucket's staging now is meant for this entry's number or an earlier one, so once the number is
-  // taken, no stalled run can commit it.
+  // What others have in a bucket's staging now is meant for this entry's number or an earlier one, so once the
+  // number is taken, no stalled run can commit it.
   Store& store = log_.store();
-  const auto leftovers = store.is_local() ? std::vector<std::string>{} : list_staged(store, log_.feed_id());
+  auto leftovers = store.is_local() ? std::vector<std::string>{} : list_staged(store, log_.feed_id());
+  std::erase_if(leftovers, [own = own_staging(log_.feed_id())](const auto& key) { return key.starts_with(own); });
   if (!staged.empty()) GL_TRY(store.make_durable(staged));
+  for (const auto& file : files_) {
+    if (!file->discarded()) GL_TRY(file->await_sending());
+  }
   GL_TRY(log_.lock_->confirm());
   phase_ = Phase::in_doubt;
   if (!GL_TRY(log_.append(entry))) {

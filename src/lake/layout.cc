@@ -6,6 +6,7 @@
 
 #include "base/format.h"
 #include "base/text.h"
+#include "lake/side_by_side.h"
 
 namespace gateline::lake {
 namespace {
@@ -119,12 +120,15 @@ Result<> check_lake(Store& store, Access access) {
 }
 
 Result<std::vector<std::string>> list_feeds(Store& store) {
-  std::vector<std::string> feeds;
-  for (const std::string& folder : GL_TRY(store.list_folders(kCommits))) {
-    const auto id = partition_value(folder, "feed_id");
-    if (!id || !check_feed_id(*id)) continue;
-    if (GL_TRY(store.exists(entry_key(*id, 1))) || GL_TRY(store.exists(head_key(*id)))) feeds.emplace_back(*id);
-  }
+  const std::vector<std::string> folders = GL_TRY(store.list_folders(kCommits));
+  std::vector<std::string> feeds(folders.size());
+  GL_TRY(side_by_side(folders.size(), store.is_local() ? 1 : kMostAtOnce, [&](std::size_t at) -> Result<> {
+    const auto id = partition_value(folders[at], "feed_id");
+    if (!id || !check_feed_id(*id)) return {};
+    if (GL_TRY(store.exists(entry_key(*id, 1))) || GL_TRY(store.exists(head_key(*id)))) feeds[at] = *id;
+    return {};
+  }));
+  std::erase(feeds, "");
   return feeds;
 }
 

@@ -19,7 +19,7 @@ using Condition = std::optional<std::string>;
 inline constexpr const char* kAbsent = "";
 
 /// A larger object goes up in parts.
-inline constexpr std::size_t kPartBytes = 16 << 20;
+inline constexpr std::size_t kPartBytes = 8 << 20;
 
 /// The bytes to be uploaded. Any thread may read any of them.
 struct Content {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <atomic>
+#include <semaphore>
 
 #include "base/buffer.h"
 #include "base/text.h"
@@ -14,8 +15,9 @@ namespace {
 
 constexpr std::string_view kProbeKey = "_commits/PROBE";
 constexpr std::string_view kLockName = "LOCK";
-/// Files over this size go up one after another, which bounds the memory that holds them.
+/// Few files over this size go up at a time, which bounds the memory that holds them.
 constexpr std::size_t kSmallBytes = 2 << 20;
+constexpr int kLargeAtOnce = 2;
 
 class BucketStore final : public Store {
  public:
@@ -66,16 +68,10 @@ class BucketStore final : public Store {
   }
 
   Result<> make_durable(std::span<const std::string> keys) override {
-    std::vector<std::pair<std::string, Content>> small, large;
-    for (const std::string& key : keys) {
-      const std::string name = GL_TRY(name_to_change(key));
-      if (std::optional<Content> content = outbox_.take(name))
-        (content->size <= kSmallBytes ? small : large).emplace_back(name, *std::move(content));
-    }
-    return side_by_side(1 + small.size(), kMostAtOnce, [&](std::size_t at) -> Result<> {
-      if (at > 0) return upload(small[at - 1].first, small[at - 1].second);
-      for (const auto& [name, content] : large) GL_TRY(upload(name, content));
-      return {};
+    return side_by_side(keys.size(), kMostAtOnce, [&](std::size_t at) -> Result<> {
+      const std::string name = GL_TRY(name_to_change(keys[at]));
+      const std::optional<Content> content = outbox_.take(name);
+      return content ? upload(name, *content) : Result<>{};
     });
   }
 
@@ -149,6 +145,14 @@ class BucketStore final : public Store {
   }
 
   Result<> upload(const std::string& name, const Content& content) {
+    if (content.size <= kSmallBytes) return send(name, content);
+    large_uploads_.acquire();
+    Result<> sent = send(name, content);
+    large_uploads_.release();
+    return sent;
+  }
+
+  Result<> send(const std::string& name, const Content& content) {
     if (content.size > kPartBytes) return bucket_->put_in_parts(name, content);
     Buffer<char> bytes(content.size);
     GL_TRY(content.read(0, bytes));
@@ -176,6 +180,7 @@ class BucketStore final : public Store {
   std::string prefix_;
   ReadAhead reads_;
   Outbox outbox_;
+  std::counting_semaphore<kLargeAtOnce> large_uploads_{kLargeAtOnce};
   std::atomic<bool> keeps_conditions_ = false;
 };
 

@@ -58,6 +58,8 @@ Aws::S3::S3ClientConfiguration configuration() {
     // Other stores seldom have a host name for each bucket.
     config.useVirtualAddressing = false;
   }
+  // The other AWS tools obey this, and the C++ SDK does not.
+  if (const char* const bundle = std::getenv("AWS_CA_BUNDLE")) config.caFile = bundle;
   config.allowSystemProxy = true;
   config.disableExpectHeader = true;
   config.maxConnections = 4 * kMostAtOnce;
@@ -209,8 +211,8 @@ class S3Bucket final : public Bucket {
   }
 
  private:
-  /// An upload and its parts must name the same one.
-  static constexpr auto kChecksum = model::ChecksumAlgorithm::CRC32;
+  /// An upload and its parts must name the same one. The SDK computes this one in hardware.
+  static constexpr auto kChecksum = model::ChecksumAlgorithm::CRC32C;
 
   struct Part {
     std::string upload;
@@ -229,7 +231,7 @@ class S3Bucket final : public Bucket {
   static model::CompletedPart completed(const Answer& answer) {
     model::CompletedPart part;
     part.SetETag(answer.GetETag());
-    if (!answer.GetChecksumCRC32().empty()) part.SetChecksumCRC32(answer.GetChecksumCRC32());
+    if (!answer.GetChecksumCRC32C().empty()) part.SetChecksumCRC32C(answer.GetChecksumCRC32C());
     return part;
   }
 
@@ -280,7 +282,9 @@ class S3Bucket final : public Bucket {
                          error.GetExceptionName() == "NoSuchBucket" || error.GetExceptionName() == "InvalidBucketName";
     return fail(lasting ? Blame::usage : Blame::outside, "cannot {} {}: {}{}", action, locate(name),
                 printable(trim(error.GetExceptionName() + ' ' + error.GetMessage())),
-                denied ? " (check the AWS credentials and the bucket's policy)" : "");
+                denied                                ? " (check the AWS credentials and the bucket's policy)"
+                : status == Status::MOVED_PERMANENTLY ? " (set AWS_REGION to the bucket's region)"
+                                                      : "");
   }
 
   std::string name_;

@@ -72,9 +72,8 @@ class Bench:
                 raise RuntimeError("the two lakes differ")
             on_disk, on_s3 = (sorted(runs, key=lambda run: run.seconds)[len(runs) // 2] for runs in (disk, s3))
             print(f"{name}: {size_of(self.folder / 'raw'):.1f} MB raw, {size_of(self.folder):.1f} MB in all")
-            print(
-                f"  disk: {on_disk}, {on_disk.cpu_seconds:.2f} s of CPU\n  S3: {on_s3}, {on_s3.cpu_seconds:.2f} s of CPU"
-            )
+            for store, figure in (("disk", on_disk), ("S3", on_s3)):
+                print(f"  {store}: {figure}, {figure.cpu_seconds:.2f} s of its own CPU")
             self.targets.at_most("times as long on S3", on_s3.seconds / on_disk.seconds, 1.5)
 
     def audit(self, lake: str | Path) -> tuple[int, int]:
@@ -103,9 +102,7 @@ class Bench:
                 counts.append(len(relay.seen))
             methods = collections.Counter(request.method for request in relay.seen)
             early, late = statistics.mean(counts[1 : 1 + STRETCH]), statistics.mean(counts[-STRETCH:])
-            print(
-                f"requests for a commit of {kind}: {min(counts[1:])} to {max(counts[1:])}; the last made {dict(methods)}"
-            )
+            print(f"{kind}: {min(counts[1:])} to {max(counts[1:])} requests; the last made {dict(methods)}")
             print(f"  {early:.1f} at first, and {late:.1f} after {self.options.commits} commits")
             self.targets.at_most("times as many", late / early, 1.1)
 

@@ -128,9 +128,9 @@ def test_service_days_are_those_counted_one_by_one(lake, seed):
 
     def version():
         services = ("WK", "X")
+        days = {name: ",".join(chance.choices("011", k=7)) for name in services}
         weekly = (
-            f"{name},{','.join(chance.choices('011', k=7))},202603{chance.randint(5, 12):02},202603{chance.randint(12, 25)}"
-            for name in services
+            f"{name},{days[name]},202603{chance.randint(5, 12):02},202603{chance.randint(12, 25)}" for name in days
         )
         dated = (
             f"{name},202603{day:02},{chance.randint(1, 2)}"

@@ -14,6 +14,7 @@ from test_properties import as_feed, random_tables
 from test_real_feeds import EXPECTED
 
 DANGLING = {"foreign_key_violation", "translation_foreign_key_violation"}
+DATES = {name: each and each["date"] for name, each in EXPECTED.items()} | {"gtfs/sample-feed-1.zip": "2007-06-01"}
 
 
 def export(lake, *flags, **options):
@@ -27,12 +28,12 @@ def assert_sound(lake, path, date=DATE):
     assert [notice["code"] for notice in notices if notice["tier"] == "P0" or notice["code"] in DANGLING] == []
 
 
-@pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.parametrize("name", DATES)
 def test_a_real_feed_comes_back_less_what_was_set_aside(shared, lake, name):
     encoding = "latin1" if "atb-nord" in name else "utf-8-sig"
-    line = lake.ingest(shared / name, "--encoding", encoding, date=EXPECTED[name]["date"])
+    line = lake.ingest(shared / name, "--encoding", encoding, date=DATES[name])
     path = export(lake)
-    assert_sound(lake, path, EXPECTED[name]["date"])
+    assert_sound(lake, path, DATES[name])
 
     before, after = files_in(shared / name), files_in(path)
     ledger = lake.select("quarantine", "table_name, source_line, if(scope = 'cell', field_path, null)")

@@ -4,7 +4,7 @@
 
 #include "base/packing.h"
 #include "base/parallel.h"
-#include "lake/parquet_reader.h"
+#include "lake/spelling.h"
 
 namespace gateline::lake {
 namespace {
@@ -62,18 +62,21 @@ class Gatherer {
 
   void keep_texts(const ColumnValues& values) {
     Place* out = extend(places_, values.texts.size());
+    char* end = extend(text_, text_bytes({&values, 1}, 0, values.texts.size()));
+    const char* const start = text_.data();
     std::string_view last;
     Place place{};
     for (std::size_t row = 0; row < values.texts.size(); ++row) {
       if (values.defined[row] == 0) continue;
       // Equal texts mostly come from one entry of a dictionary, and are kept once.
       if (const std::string_view text = values.texts[row]; text.begin() != last.begin() || text.size() != last.size()) {
-        place = {text_.size(), text.size()};
-        append(text_, last = text);
+        place = {static_cast<std::size_t>(end - start), text.size()};
+        end = std::ranges::copy(last = text, end).out;
       }
       *out++ = place;
     }
     places_.resize(out - places_.data());
+    text_.resize(end - start);
   }
 
   template <class T>

@@ -29,7 +29,7 @@ std::size_t text_bytes(std::span<const ColumnValues> columns, std::size_t first,
 /// Copies a text a word at a time. Returns null if it has a control character or one of `Special`, and so must be
 /// written another way.
 template <char... Special>
-char* copy_plain(char* out, std::string_view text) {
+[[gnu::always_inline]] inline char* copy_plain(char* out, std::string_view text) {
   constexpr std::uint64_t kOnes = 0x0101010101010101;
   std::uint64_t found = 0;
   const auto copy = [&]<class Word>(std::size_t at) {

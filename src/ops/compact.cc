@@ -69,7 +69,7 @@ class Merger {
  public:
   explicit Merger(lake::FeedLog& log) : log_(log), store_(log.store()) {}
 
-  /// Notes what becomes of each.
+  /// Takes the largest first, and notes what becomes of each.
   Result<> run(std::span<Merge> merges) {
     if (merges.empty()) return {};
     GL_TRY(read_commits(merges));
@@ -103,26 +103,35 @@ class Merger {
 
   Result<> commit(std::span<Merge> merges) {
     lake::Transaction transaction{log_};
-    GL_TRY(in_parallel(merges.size(), [&](std::size_t at) {
-      const Result<>& outcome = merges[at].outcome = stage(transaction, merges[at]);
-      return outcome || outcome.error().blame == Blame::data ? Result<>{} : outcome;
-    }));
+    const auto attempt = [&](Merge& merge, std::size_t threads) {
+      merge.outcome = stage(transaction, merge, threads);
+      return merge.outcome || merge.outcome.error().blame == Blame::data ? Result<>{} : merge.outcome;
+    };
+    // One that would outlast all the rest is shared among the threads.
+    std::uint64_t rest = 0;
+    for (const Merge& merge : merges) rest += merge.bytes;
+    std::size_t shared = 0;
+    for (; shared < merges.size(); rest -= merges[shared++].bytes) {
+      Merge& merge = merges[shared];
+      if (merge.bytes * thread_count() <= rest || merge.bytes < kBytesToShare * merge.keys.size()) break;
+      GL_TRY(attempt(merge, thread_count()));
+    }
+    GL_TRY(in_parallel(merges.size() - shared, [&](std::size_t at) { return attempt(merges[shared + at], 1); }));
     if (std::ranges::none_of(merges, [](const Merge& merge) { return merge.outcome.has_value(); })) return {};
     GL_TRY(pipeline::keep_health(log_, transaction));
     // It leaves no row in `outcomes`, which would be one more small file each time.
     return transaction.commit(lake::Run{log_}.id, "compacted", log_.state());
   }
 
-  Result<> stage(lake::Transaction& transaction, const Merge& merge) {
+  Result<> stage(lake::Transaction& transaction, const Merge& merge, std::size_t threads) {
     // Or the merged file would vouch for what `audit` should find.
-    GL_TRY(lake::side_by_side(merge.keys.size(), store_.is_local() ? 1 : lake::kMostAtOnce,
+    GL_TRY(lake::side_by_side(merge.keys.size(), store_.is_local() ? threads : lake::kMostAtOnce,
                               [&](std::size_t at) -> Result<> {
                                 const auto found = committed_.find(merge.keys[at]);
                                 if (found != committed_.end()) return check_committed(store_, found->second);
                                 return fail(Blame::data, "{} belongs to no commit", merge.keys[at]);
                               }));
     const std::string key = merge.partition + merge.commits.name();
-    const std::size_t threads = merge.bytes / merge.keys.size() < kBytesToShare ? 1 : thread_count();
     const Result<> written =
         lake::concatenate_parquet(store_, merge.keys, merge.table->columns, threads, transaction.stage(key));
     if (!written) {

@@ -24,25 +24,29 @@ struct Side {
   std::set<std::string> not_run;
   std::array<Digest, gtfs::kTables.size()> tables;
 
-  Result<> read_trips(const Timetable& timetable) {
+  Result<> read_trips(const Timetable& timetable, Tasks& tasks) {
     trips = GL_TRY(KeyedRows::read(timetable, gtfs::kTrips, {"route_id", "trip_headsign"}));
-    GL_TRY(trips->add_children(timetable, gtfs::kStopTimes));
-    GL_TRY(trips->add_children(timetable, gtfs::kFrequencies));
+    GL_TRY(trips->add_children(timetable, gtfs::kStopTimes, tasks));
+    GL_TRY(trips->add_children(timetable, gtfs::kFrequencies, tasks));
     const lake::StoredCalendar calendar = GL_TRY(lake::StoredCalendar::read(timetable));
     constexpr int kService = gtfs::kTrips.slot("service_id");
     std::map<std::int32_t, std::uint64_t> by_service;
-    for (std::int32_t row = 0; row < trips->size(); ++row) ++by_service[calendar.service(trips->value(row, kService))];
+    for (std::int32_t first = 0, end = 0; first < trips->size(); first = end) {
+      const std::string_view service = trips->value(first, kService);
+      while (end < trips->size() && trips->value(end, kService) == service) ++end;
+      by_service[calendar.service(service)] += end - first;
+    }
     days = calendar.sum_by_date(by_service);
     return {};
   }
 
-  Result<> read_rest(const lake::FeedLog& log, const Timetable& timetable) {
+  Result<> read_rest(const lake::FeedLog& log, const Timetable& timetable, Tasks& tasks) {
     routes = GL_TRY(KeyedRows::read(timetable, gtfs::kRoutes, {"route_short_name", "route_long_name"}));
     stops = GL_TRY(KeyedRows::read(timetable, gtfs::kStops, {"stop_name"}));
     constexpr std::array kShown{&gtfs::kRoutes, &gtfs::kStops, &gtfs::kTrips, &gtfs::kStopTimes, &gtfs::kFrequencies};
     for (std::size_t at = 0; at < tables.size(); ++at) {
       if (!std::ranges::contains(kShown, gtfs::kTables[at]))
-        tables[at] = GL_TRY(digest_table(timetable, *gtfs::kTables[at]));
+        GL_TRY(digest_table(timetable, *gtfs::kTables[at], tables[at], tasks));
     }
     const std::vector<lake::ColumnSpec> columns{
         {"severity_tier"}, {"rule_id"}, {"table_name"}, {"total", lake::Type::int64}};
@@ -94,11 +98,15 @@ std::vector<FindingChange> compare_findings(const Side& before, const Side& afte
 
 Result<Diff> diff(const lake::FeedLog& log, const Timetable& before, const Timetable& after) {
   Side was, is;
-  GL_TRY(in_parallel(4, [&](std::size_t task) {
-    Side& side = task % 2 == 0 ? was : is;
-    const Timetable& timetable = task % 2 == 0 ? before : after;
-    return task < 2 ? side.read_trips(timetable) : side.read_rest(log, timetable);
+  std::array<Tasks, 4> planned;
+  GL_TRY(in_parallel(planned.size(), [&](std::size_t at) {
+    Side& side = at % 2 == 0 ? was : is;
+    const Timetable& timetable = at % 2 == 0 ? before : after;
+    return at < 2 ? side.read_trips(timetable, planned[at]) : side.read_rest(log, timetable, planned[at]);
   }));
+  Tasks tasks;
+  for (const Tasks& some : planned) tasks.append_range(some);
+  GL_TRY(in_parallel(tasks.size(), [&](std::size_t at) { return tasks[at](); }));
   Diff found{.before = before,
              .after = after,
              .routes = is.routes->changes_since(*was.routes, false),

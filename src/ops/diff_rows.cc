@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <map>
-#include <mutex>
 #include <unordered_map>
 
 #include "base/packing.h"
-#include "base/parallel.h"
 #include "base/text.h"
 #include "lake/spelling.h"
 #include "lake/table_writer.h"
@@ -30,7 +28,10 @@ std::vector<lake::ColumnSpec> value_columns(const Table& table) {
   return columns;
 }
 
-std::uint64_t scramble(std::uint64_t value) { return mix(mix(value)); }
+std::uint64_t scramble(std::uint64_t value) {
+  const auto product = static_cast<unsigned __int128>(value) * 0x9E3779B97F4A7C15ULL;
+  return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
+}
 
 std::uint64_t hash_map(std::string_view packed) {
   std::uint64_t sum = 0;
@@ -44,55 +45,58 @@ std::uint64_t hash_map(std::string_view packed) {
 /// Adds a column to the hash of each row. A null adds nothing, so a column of nulls can be left unread.
 void hash_column(const lake::ColumnSpec& column, const lake::ColumnValues& values, std::span<std::uint64_t> hashes) {
   const std::uint64_t seed = hash_bytes(column.name);
-  const auto add = [&](const auto& bits_of) {
-    for (std::size_t row = 0; row < hashes.size(); ++row) {
-      if (values.defined[row] != 0) hashes[row] += scramble(bits_of(row) + seed);
-    }
+  const auto add = [=](auto cells, auto bits_of) {
+    const std::uint8_t* const defined = values.defined.data();
+    for (std::size_t row = 0; row < hashes.size(); ++row)
+      hashes[row] += scramble(bits_of(cells[row]) ^ seed) & (0 - std::uint64_t{defined[row]});
   };
-  if (column.type == Type::text) return add([&](std::size_t row) { return tag_of(values.texts[row]); });
-  if (column.type == Type::text_map) return add([&](std::size_t row) { return hash_map(values.texts[row]); });
+  if (column.type == Type::text) return add(values.texts, [](std::string_view text) { return tag_of(text); });
+  if (column.type == Type::text_map) return add(values.texts, hash_map);
   // Adding zero makes one value of -0 and 0.
   if (column.type == Type::float64)
-    return add([&](std::size_t row) { return std::bit_cast<std::uint64_t>(values.reals[row] + 0.0); });
-  add([&](std::size_t row) { return static_cast<std::uint64_t>(values.integers[row]); });
+    return add(values.reals, [](double real) { return std::bit_cast<std::uint64_t>(real + 0.0); });
+  add(values.integers, [](std::int64_t integer) { return static_cast<std::uint64_t>(integer); });
+}
+
+void add_to(Digest& digest, std::span<const std::uint64_t> hashes) {
+  std::uint64_t sum = 0;
+  // Unless a row is mixed again, values could move from one row to another unseen.
+  for (const std::uint64_t hash : hashes) sum += scramble(hash);
+  std::atomic_ref{digest.rows} += hashes.size();
+  std::atomic_ref{digest.sum} += sum;
 }
 
 using VisitHashes = std::function<void(std::span<const std::string_view> owners, std::span<const std::uint64_t>)>;
 
 /// Hashes each row, less its `owner` column if one is named. Several threads may visit at once.
-Result<> hash_rows(const Timetable& timetable, const Table& table, std::string_view owner, const VisitHashes& visit) {
+Result<> hash_rows(const Timetable& timetable, const Table& table, std::string_view owner, const VisitHashes& visit,
+                   Tasks& tasks) {
   const std::string key = timetable.key(table.name);
-  lake::ParquetOutline outline = GL_TRY(lake::outline_parquet(timetable.store, key, value_columns(table)));
-  std::vector<lake::ColumnSpec>& columns = outline.filled;
+  const lake::ParquetOutline outline = GL_TRY(lake::outline_parquet(timetable.store, key, value_columns(table)));
+  std::vector<lake::ColumnSpec> columns = outline.filled;
   std::erase_if(columns, [&](const lake::ColumnSpec& column) { return column.name == owner; });
   columns.push_back({std::string{owner}});
-  return in_parallel(outline.groups, [&](std::size_t group) {
-    std::vector<std::uint64_t> hashes;
-    const auto add = [&](const lake::ParquetBatch& batch) {
-      hashes.assign(batch.rows, 0);
-      for (std::size_t at = 0; at + 1 < columns.size(); ++at) hash_column(columns[at], batch.columns[at], hashes);
-      // Or values could move from one row to another unseen.
-      std::ranges::transform(hashes, hashes.begin(), scramble);
-      visit(batch.columns.back().texts, hashes);
-      return Result<>{};
-    };
-    return lake::read_parquet(timetable.store, key, columns, add, static_cast<int>(group));
-  });
+  for (int group = 0; group < outline.groups; ++group) {
+    tasks.emplace_back([&store = timetable.store, key, columns, visit, group] {
+      std::vector<std::uint64_t> hashes;
+      const auto add = [&](const lake::ParquetBatch& batch) {
+        hashes.assign(batch.rows, 0);
+        for (std::size_t at = 0; at + 1 < columns.size(); ++at) hash_column(columns[at], batch.columns[at], hashes);
+        visit(batch.columns.back().texts, hashes);
+        return Result<>{};
+      };
+      return lake::read_parquet(store, key, columns, add, group);
+    });
+  }
+  return {};
 }
 
 using Extras = std::map<std::string_view, std::pair<std::string_view, std::string_view>>;
 
 }  // namespace
 
-Result<Digest> digest_table(const Timetable& timetable, const Table& table) {
-  Digest digest;
-  std::mutex mutex;
-  GL_TRY(hash_rows(timetable, table, "", [&](auto /*owners*/, std::span<const std::uint64_t> hashes) {
-    const std::scoped_lock lock{mutex};
-    digest.rows += hashes.size();
-    for (const std::uint64_t hash : hashes) digest.sum += hash;
-  }));
-  return digest;
+Result<> digest_table(const Timetable& timetable, const Table& table, Digest& digest, Tasks& tasks) {
+  return hash_rows(timetable, table, "", [&digest](auto /*owners*/, auto hashes) { add_to(digest, hashes); }, tasks);
 }
 
 KeyedRows::KeyedRows(const Table& table)
@@ -113,46 +117,48 @@ Result<KeyedRows> KeyedRows::read(const Timetable& timetable, const Table& table
 
 void KeyedRows::add(std::span<const lake::ColumnSpec> columns, std::span<const lake::ColumnValues> values,
                     std::size_t row) {
-  pack_text(packed_, values[key_].texts[row]);
+  const std::string_view map = values.back().texts[row];
+  char* out =
+      extend(packed_, lake::text_bytes(values, row, 1) + columns.size() * (kMostPackedNumber + lake::kMostSpelt));
+  const auto put = [&](std::string_view text) { out = std::ranges::copy(text, pack_number(out, text.size())).out; };
+  put(values[key_].texts[row]);
   std::array<char, lake::kMostSpelt> digits;
   for (int slot = 0; slot + 1 < std::ssize(columns); ++slot) {
     const lake::ColumnValues& own = values[slot];
     if (own.defined[row] == 0 || slot == key_) {
-      packed_.push_back(0);
+      *out++ = 0;
     } else if (columns[slot].type == Type::text) {
-      pack_text(packed_, own.texts[row]);
+      put(own.texts[row]);
     } else {
-      pack_text(packed_, {digits.data(), own.reals.empty() ? lake::spell_integer(digits.data(), own.integers[row])
-                                                           : lake::spell_real(digits.data(), own.reals[row])});
+      put({digits.data(), own.reals.empty() ? lake::spell_integer(digits.data(), own.integers[row])
+                                            : lake::spell_real(digits.data(), own.reals[row])});
     }
   }
-  thread_local std::vector<std::pair<std::string_view, std::string_view>> extras;
-  extras.clear();
-  const std::string_view map = values.back().texts[row];
+  std::vector<std::pair<std::string_view, std::string_view>> extras;
   for (Unpacker in{map.begin()}; in.at < map.end();) {
     const std::string_view name = in.text();
     extras.emplace_back(name, in.text());
   }
   std::ranges::sort(extras);
   for (const auto& [name, text] : extras) {
-    pack_text(packed_, name);
-    pack_text(packed_, text);
+    put(name);
+    put(text);
   }
+  packed_.resize(out - packed_.data());
   starts_.push_back(packed_.size());
 }
 
-Result<> KeyedRows::add_children(const Timetable& timetable, const Table& table) {
-  std::vector<Digest>& digests = children_.emplace_back(&table, std::vector<Digest>(size())).digests;
-  return hash_rows(timetable, table, table_->fields[key_].name, [&](auto owners, auto hashes) {
+Result<> KeyedRows::add_children(const Timetable& timetable, const Table& table, Tasks& tasks) {
+  const std::span digests{children_.emplace_back(&table, std::vector<Digest>(size())).digests};
+  const auto add = [this, digests](std::span<const std::string_view> owners, std::span<const std::uint64_t> hashes) {
     for (std::size_t first = 0, end = 0; first < owners.size(); first = end) {
-      std::uint64_t sum = 0;
-      for (; end < owners.size() && same_id(owners[end], owners[first]); ++end) sum += hashes[end];
-      const std::int32_t row = find(owners[first]);
-      if (row == kNone) continue;
-      std::atomic_ref{digests[row].rows} += end - first;
-      std::atomic_ref{digests[row].sum} += sum;
+      // Equal texts mostly come from one entry of a dictionary.
+      const std::string_view owner = owners[first];
+      while (end < owners.size() && (owners[end].begin() == owner.begin() || owners[end] == owner)) ++end;
+      if (const std::int32_t row = find(owner); row != kNone) add_to(digests[row], hashes.subspan(first, end - first));
     }
-  });
+  };
+  return hash_rows(timetable, table, table_->fields[key_].name, add, tasks);
 }
 
 std::string_view KeyedRows::id(std::int32_t row) const { return Unpacker{&packed_[starts_[row]]}.text(); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,11 @@ struct Digest {
   bool operator==(const Digest&) const = default;
 };
 
-Result<Digest> digest_table(const Timetable& timetable, const Table& table);
+/// Work that is put off, so that the row groups of all tables can share the cores. Any may run beside any other.
+using Tasks = std::vector<std::function<Result<>()>>;
+
+/// The digest is complete once the tasks have run.
+Result<> digest_table(const Timetable& timetable, const Table& table, Digest& digest, Tasks& tasks);
 
 /// A small table in memory, with each row's values as text.
 class KeyedRows {
@@ -24,8 +29,9 @@ class KeyedRows {
   /// `names` are the fields that say what people know a row by.
   static Result<KeyedRows> read(const Timetable& timetable, const Table& table, std::vector<std::string_view> names);
 
-  /// Counts the rows of another table that have a row's key, such as a trip's stop times, among its values.
-  Result<> add_children(const Timetable& timetable, const Table& table);
+  /// Counts the rows of another table that have a row's key, such as a trip's stop times, among its values. This must
+  /// stay in place until the tasks have run.
+  Result<> add_children(const Timetable& timetable, const Table& table, Tasks& tasks);
 
   [[nodiscard]] std::int32_t size() const { return static_cast<std::int32_t>(starts_.size()) - 1; }
   /// Empty if it is blank.

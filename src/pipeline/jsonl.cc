@@ -31,6 +31,45 @@ bool is_exported(std::string_view key) {
   return dash != std::string_view::npos && key[dash] == '-' && key.size() - dash == kStampDigits + 1;
 }
 
+/// A Parquet file on its way to the target.
+struct Copy {
+  const LakeTable* table;
+  lake::Listed source;
+  lake::Move move;
+  lake::ParquetOutline outline;
+  std::unique_ptr<lake::Sink> sink;
+  Checksum checksum;
+
+  Result<> survey(lake::Store& lake) {
+    outline = GL_TRY(lake::outline_parquet(lake, source.key, table->columns));
+    return {};
+  }
+
+  Result<> deflate(lake::Store& lake, int group, Deflated& out) const {
+    std::vector<lake::ColumnSpec> keys;
+    const std::vector<lake::ColumnSpec> renamed = bigquery_columns(*table);
+    for (std::size_t at = 0; at < renamed.size(); ++at) {
+      if (std::ranges::contains(outline.filled, table->columns[at].name, &lake::ColumnSpec::name))
+        keys.push_back(renamed[at]);
+    }
+    const lake::JsonRows json{keys};
+    return lake::deflate_rows(lake, source.key, group, outline.filled, std::bind_front(&lake::JsonRows::spell, &json),
+                              out);
+  }
+
+  /// Takes the groups in order. After the last, the sink is to be closed.
+  Result<> stage(lake::Store& target, int group, const Deflated& rows) {
+    if (group == 0) {
+      sink = GL_TRY(target.create(move.from));
+      sink->write(kGzipStart);
+    }
+    sink->write(view(rows.bytes));
+    checksum.extend(rows.checksum);
+    if (group + 1 == outline.groups) sink->write(gzip_end(checksum));
+    return {};
+  }
+};
+
 /// Brings some folders of one feed up to date in the target.
 class Mirror {
  public:
@@ -43,8 +82,7 @@ class Mirror {
     for (const LakeTable& table : tables) {
       if (request_.tables.empty() || std::ranges::contains(request_.tables, table.name)) add_folders(table, changed);
     }
-    GL_TRY(lake::side_by_side(folders_.size(), is_local() ? 1 : lake::kMostAtOnce,
-                              [&](std::size_t at) { return compare(folders_[at]); }));
+    GL_TRY(lake::side_by_side(folders_.size(), at_once(), [&](std::size_t at) { return compare(folders_[at]); }));
 
     // What a dead export staged. The feed's lock keeps out a live one.
     const std::string staging = lake::staging_folder(log_.feed_id());
@@ -62,23 +100,19 @@ class Mirror {
       }
     }
     std::ranges::stable_sort(copies, std::greater{}, [](const Copy& copy) { return copy.source.size; });
-    GL_TRY(in_parallel(copies.size(), [&](std::size_t at) { return write(copies[at]); }));
-    std::erase_if(copies, [](const Copy& copy) { return copy.rows == 0; });
+    GL_TRY(
+        lake::side_by_side(copies.size(), at_once(), [&](std::size_t at) { return copies[at].survey(log_.store()); }));
+    // BigQuery would fail on a file without rows.
+    std::erase_if(copies, [](const Copy& copy) { return copy.outline.rows == 0; });
+    GL_TRY(write(copies));
     GL_TRY(publish(copies, stale));
-    for (const Copy& copy : copies) exported.rows += copy.rows;
+    for (const Copy& copy : copies) exported.rows += copy.outline.rows;
     exported.files = copies.size();
     exported.removed = stale.size();
     return exported;
   }
 
  private:
-  struct Copy {
-    const LakeTable* table;
-    lake::Listed source;
-    lake::Move move;
-    std::uint64_t rows = 0;
-  };
-
   struct Folder {
     const LakeTable* table;
     /// Within the table.
@@ -88,7 +122,9 @@ class Mirror {
     std::uint64_t kept = 0;
   };
 
-  [[nodiscard]] bool is_local() const { return log_.store().is_local() && target_.is_local(); }
+  [[nodiscard]] std::size_t at_once() const {
+    return log_.store().is_local() && target_.is_local() ? 1 : lake::kMostAtOnce;
+  }
 
   void add_folders(const LakeTable& table, const std::set<std::string>* changed) {
     std::set<std::string> paths;
@@ -127,41 +163,39 @@ class Mirror {
     return {};
   }
 
-  /// Stages nothing for a file without rows, which BigQuery would fail on.
-  Result<> write(Copy& copy) {
-    lake::Store& lake = log_.store();
-    const lake::ParquetOutline outline = GL_TRY(lake::outline_parquet(lake, copy.source.key, copy.table->columns));
-    copy.rows = outline.rows;
-    if (copy.rows == 0) return {};
-    std::vector<lake::ColumnSpec> keys;
-    const std::vector<lake::ColumnSpec> renamed = bigquery_columns(*copy.table);
-    for (std::size_t at = 0; at < renamed.size(); ++at) {
-      if (std::ranges::contains(outline.filled, copy.table->columns[at].name, &lake::ColumnSpec::name))
-        keys.push_back(renamed[at]);
-    }
-    const lake::JsonRows json{keys};
-
-    const std::unique_ptr<lake::Sink> sink = GL_TRY(target_.create(copy.move.from));
-    sink->write(kGzipStart);
-    Checksum checksum;
-    std::vector<std::pair<int, Deflated>> slots(std::min<std::size_t>(outline.groups, thread_count() + 1));
-    int next = 0;
-    const Pipeline groups{
-        .slots = slots.size(),
-        .produce = [&](std::size_t slot) -> Result<bool> { return (slots[slot].first = next++) < outline.groups; },
-        .transform =
-            [&](std::size_t slot) {
-              return lake::deflate_rows(lake, copy.source.key, slots[slot].first, outline.filled,
-                                        std::bind_front(&lake::JsonRows::spell, &json), slots[slot].second);
-            },
-        .consume = [&](std::size_t slot) -> Result<> {
-          sink->write(view(slots[slot].second.bytes));
-          checksum.extend(slots[slot].second.checksum);
-          return {};
-        }};
-    GL_TRY(groups.run());
-    sink->write(gzip_end(checksum));
-    return sink->close();
+  Result<> write(std::span<Copy> copies) {
+    struct Slot {
+      Copy* copy;
+      int group;
+      Deflated rows;
+    };
+    std::vector<Slot> slots(2 * thread_count());
+    int group = 0;
+    const auto take = [&](std::size_t at) -> Result<bool> {
+      if (copies.empty()) return false;
+      slots[at].copy = &copies.front();
+      slots[at].group = group;
+      group = (group + 1) % copies.front().outline.groups;
+      if (group == 0) copies = copies.subspan(1);
+      return true;
+    };
+    const auto deflate = [&](std::size_t at) {
+      return slots[at].copy->deflate(log_.store(), slots[at].group, slots[at].rows);
+    };
+    // In a bucket, closing a file is a request.
+    std::vector<std::unique_ptr<lake::Sink>> ended;
+    const auto close = [&] {
+      const auto sinks = std::exchange(ended, {});
+      return lake::side_by_side(sinks.size(), at_once(), [&](std::size_t at) { return sinks[at]->close(); });
+    };
+    const auto stage = [&](std::size_t at) -> Result<> {
+      Slot& slot = slots[at];
+      GL_TRY(slot.copy->stage(target_, slot.group, slot.rows));
+      if (slot.group + 1 == slot.copy->outline.groups) ended.push_back(std::move(slot.copy->sink));
+      return ended.size() < at_once() ? Result<>{} : close();
+    };
+    GL_TRY(Pipeline{slots.size(), take, deflate, stage}.run());
+    return close();
   }
 
   Result<> publish(std::span<const Copy> copies, std::span<const std::string> stale) {

@@ -55,12 +55,13 @@ class ExportBench(Bench):
             f"    {sum(path.stat().st_size for path in self.scratch.rglob('*') if path.is_file()) / 1e6:.1f} MB written"
         )
 
+    def copy(self, lake: Path, table: str, columns: str, kind: str) -> str:
+        return f"copy (select {columns} from {scan(lake, table, NEW)}) to '{self.scratch}/{table}.{kind}.gz'"
+
     def zip(self) -> None:
         for lake, large in self.timetables():
-            copies = [
-                f"copy (select {gtfs_columns(columns)} from {scan(lake, table, NEW)}) to '{self.scratch}/{table}.csv.gz'"
-                for table, columns in self.tables(lake).items()
-            ]
+            tables = self.tables(lake).items()
+            copies = [self.copy(lake, table, gtfs_columns(columns), "csv") for table, columns in tables]
             ours = self.time("export", self.gateline("export", lake, "--feed-date", NEW, "-o", self.scratch / "a.zip"))
             self.written()
             self.compare(ours, copies, large)
@@ -70,10 +71,7 @@ class ExportBench(Bench):
     def jsonl(self) -> None:
         for lake, large in self.timetables():
             tables = self.tables(lake)
-            copies = [
-                f"copy (select {', '.join(columns)} from {scan(lake, table, NEW)}) to '{self.scratch}/{table}.jsonl.gz' (format json)"
-                for table, columns in tables.items()
-            ]
+            copies = [self.copy(lake, table, ", ".join(columns), "json") for table, columns in tables.items()]
             flags = ["--format", "jsonl", "--table", ",".join(tables), "--from", NEW]
             ours = self.time("export --format jsonl", self.gateline("export", lake, *flags, "-o", self.scratch))
             self.written()
@@ -81,7 +79,7 @@ class ExportBench(Bench):
             self.written()
 
     def diff(self) -> None:
-        for lake, large in self.timetables():
+        for lake, _ in self.timetables():
             queries = []
             for table, columns in self.tables(lake).items():
                 values = gtfs_columns(columns)

@@ -34,7 +34,6 @@ dependencies:
   - tomlplusplus >=3.3
   - inja >=3.4
   - libcurl >=8.10
-  - libprotobuf
   - prometheus-cpp
   - aws-sdk-cpp
   - libgoogle-cloud-storage-devel

@@ -73,9 +73,11 @@ Result<std::optional<std::uint64_t>> count_option(const Arguments& arguments, st
 
 Result<> require_input(const std::string& path) {
   std::error_code error;
-  if (!std::filesystem::exists(path, error))
-    return fail(Blame::usage, "there is no file or folder at {}", printable(path));
-  return {};
+  if (std::filesystem::exists(path, error)) return {};
+  if (path.contains("://"))
+    return fail(Blame::usage,
+                "this takes local files. For a URL, give the feed a url in the config, and use `gateline run`");
+  return fail(Blame::usage, "there is no file or folder at {}", printable(path));
 }
 
 Result<Log> Log::open(const Arguments& arguments) {

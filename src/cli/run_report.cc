@@ -18,7 +18,7 @@ std::string describe(const pipeline::Summary& summary, std::span<const Notice> n
                               grouped(tally.valid), grouped(tally.quarantined), grouped(tally.duplicate)));
   }
   for (const auto& [name, value] : summary.details) {
-    if (name == "summary") parts.push_back(value);
+    if (name == "summary" || name == "snapshots") parts.push_back(value);
   }
   std::vector<std::string> grave;
   for (const report::Entry& entry : report::by_code(notices)) {

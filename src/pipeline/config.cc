@@ -11,6 +11,7 @@
 #include "gtfs/registry.h"
 #include "lake/layout.h"
 #include "pipeline/api_config.h"
+#include "realtime/rules.h"
 #include "records/contract.h"
 #include "records/rules.h"
 
@@ -56,6 +57,7 @@ Result<> read_settings(Section& section, FeedConfig& feed) {
   if (const auto rate = GL_TRY(section.number("max_quarantine_rate", 0, 1))) feed.policy.max_quarantine_rate = *rate;
   feed.key_file = GL_TRY(section.path("key_file")).value_or(feed.key_file);
   GL_TRY(read_upkeep(section, feed.upkeep));
+  GL_TRY(read_spooling(section, feed.realtime));
   return read_rules(GL_TRY(section.section("rules")), feed.policy);
 }
 
@@ -66,6 +68,9 @@ Result<> read_kind(Section& section, FeedConfig& feed) {
   if (feed.kind == "gtfs-rt") {
     feed.schedule = GL_TRY(section.text("schedule")).value_or("");
     if (!feed.schedule.empty()) GL_TRY(section.located("schedule", lake::check_feed_id(feed.schedule)));
+    feed.realtime.paired_with = GL_TRY(section.text("paired_with")).value_or("");
+    if (!feed.realtime.paired_with.empty() && feed.schedule.empty())
+      return section.mistake("paired_with", "paired_with is for feeds that name the same schedule.");
     return {};
   }
   if (!records::is_built_in(feed.kind)) {
@@ -85,12 +90,17 @@ Result<> read_kind(Section& section, FeedConfig& feed) {
 
 Result<> read_feed(Section section, FeedConfig& feed) {
   GL_TRY(read_kind(section, feed));
-  std::shared_ptr<const ApiSource> api = feed.has_records() ? GL_TRY(read_api(section)) : nullptr;
-  feed.source = GL_TRY(read_source(section, api ? api_defaults() : fetch::Endpoint{}));
-  feed.source.api = std::move(api);
-  if (feed.has_records()) feed.source.manifest = GL_TRY(section.text("manifest")).value_or("");
   feed.every = GL_TRY(section.duration("every"));
   if (feed.every && *feed.every < kShortestTick) return section.mistake("every", "every is at least 100ms.");
+  const fetch::Endpoint usual = feed.kind == "gtfs-rt" ? realtime_defaults(feed.every) : fetch::Endpoint{};
+  std::shared_ptr<const ApiSource> api = feed.has_records() ? GL_TRY(read_api(section)) : nullptr;
+  feed.source = GL_TRY(read_source(section, api ? api_defaults() : usual));
+  feed.source.api = std::move(api);
+  if (feed.kind == "gtfs-rt" && feed.source.place.contains("://") &&
+      (!feed.source.endpoint || !feed.source.pattern.empty())) {
+    return section.mistake("url", "a realtime feed has one URL to poll, or a path to snapshots on this machine.");
+  }
+  if (feed.has_records()) feed.source.manifest = GL_TRY(section.text("manifest")).value_or("");
   feed.stale_after = GL_TRY(section.duration("stale_after"));
   GL_TRY(read_settings(section, feed));
   return section.finish();
@@ -164,6 +174,7 @@ std::span<const Rule* const> all_rules() {
   static const std::vector<const Rule*> all = [] {
     std::vector<const Rule*> rules{std::from_range, gtfs::all_rules()};
     rules.append_range(records::kRules);
+    for (const Rule& rule : realtime::kRules) rules.push_back(&rule);
     std::ranges::sort(rules, {}, &Rule::code);
     return rules;
   }();

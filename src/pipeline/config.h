@@ -8,6 +8,7 @@
 #include "base/result.h"
 #include "gtfs/settings.h"
 #include "pipeline/fares_config.h"
+#include "pipeline/realtime_settings.h"
 #include "pipeline/source.h"
 #include "pipeline/upkeep_config.h"
 
@@ -32,6 +33,7 @@ struct FeedConfig {
   std::optional<std::chrono::milliseconds> every, stale_after;
   /// For realtime, the GTFS feed that it is checked against.
   std::string schedule;
+  RealtimeSettings realtime;
   Upkeep upkeep;
   /// For fare taps.
   FareSteps fares;

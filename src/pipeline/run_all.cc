@@ -43,7 +43,7 @@ Result<> run_all(lake::Store& store, const Config& config, const RunRequest& req
       for (const Summary& step : run_fare_steps(store, config, feed, request.from, request.to))
         listener.result(step, {});
     };
-    if (request.steps && feed.fares.any()) jobs.push_back({steps, jobs.back().every, true});
+    if (request.steps && feed.fares.any()) jobs.push_back({steps, jobs.back().every, {jobs.size() - 1}});
   }
   if (!run_jobs(jobs, request.watch, stop) && !request.watch) listener.failure(stopped().error());
   if (request.watch) return {};

@@ -35,6 +35,9 @@ class Budget {
 std::uint64_t gtfs_memory(const std::string& input);
 std::uint64_t records_memory(std::uint64_t file_bytes);
 
+/// Likewise for work whose size is not known beforehand: snapshots with their timetable, alignment or an export.
+inline constexpr std::uint64_t kStoredWorkMemory = 400'000'000;
+
 /// The error of work that a signal cut short.
 std::unexpected<Error> stopped();
 

@@ -21,8 +21,9 @@ FeedResult run_feed(const RunContext& context, const FeedConfig& feed) {
   Result<lake::FeedLog> log = lake::FeedLog::open(context.store, feed.id);
   if (!log) return {{.feed_id = feed.id, .error = log.error()}};
   const Instant started = Instant::now();
-  Result<FeedResult> result =
-      feed.kind == "gtfs" ? run_gtfs_files(context, feed, *log) : run_records(context, feed, *log);
+  Result<FeedResult> result = feed.has_records()    ? run_records(context, feed, *log)
+                              : feed.kind == "gtfs" ? run_gtfs_files(context, feed, *log)
+                                                    : run_snapshot_files(context, feed, *log);
   if (result) return *std::move(result);
   const Origin origin{.started = started, .error_class = result.error().blame == Blame::usage ? "config_error" : ""};
   return {conclude_without_input(*log, origin, result.error())};

@@ -30,8 +30,8 @@ struct FeedResult {
   std::vector<Notice> notices;
 };
 
-/// Fetches what is new in a GTFS or record feed, and takes it through the gate. Every failure is in the summary and,
-/// if the lake can be written, in `outcomes`.
+/// Fetches what is new in a feed that is not polled, and takes it through the gate. Every failure is in the summary
+/// and, if the lake can be written, in `outcomes`.
 FeedResult run_feed(const RunContext& context, const FeedConfig& feed);
 
 }  // namespace gateline::pipeline

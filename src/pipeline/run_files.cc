@@ -6,6 +6,7 @@
 #include "base/version.h"
 #include "pipeline/gtfs_history.h"
 #include "pipeline/gtfs_ingest.h"
+#include "pipeline/realtime_ingest.h"
 #include "pipeline/records_ingest.h"
 #include "pipeline/run_jobs.h"
 #include "pipeline/source_seen.h"
@@ -29,7 +30,7 @@ std::string gate_settings(const FeedConfig& feed) {
   return all;
 }
 
-/// What GTFS and record feeds share: which files are new, and the commit that ends each attempt at one.
+/// What all kinds of feed share: which files are new, and the commit that ends each attempt at one.
 class Turn {
  protected:
   Turn(const RunContext& context, const FeedConfig& feed, lake::FeedLog& log, std::string settings, Seen seen)
@@ -110,6 +111,7 @@ class Turn {
     return result;
   }
 
+  [[nodiscard]] std::string everywhere() const { return feed_.source.place + feed_.source.pattern; }
   [[nodiscard]] bool is_over() const { return is_lost_ || supplier_.is_down(); }
 
   FeedResult failed(const std::string& location, const Error& error) {
@@ -169,14 +171,13 @@ class GtfsTurn : Turn {
       : Turn(context, feed, log, std::move(settings), std::move(seen)), history_(std::move(history)) {}
 
   FeedResult run() && {
-    const std::string everywhere = feed_.source.place + feed_.source.pattern;
     const Result<std::vector<Offer>> offers = list();
-    if (!offers) return failed(everywhere, offers.error());
+    if (!offers) return failed(everywhere(), offers.error());
     if (offers->empty() && unsettled_ == 0)
-      return failed(everywhere, {Blame::outside, formatted("no file matches {}", printable(everywhere))});
+      return failed(everywhere(), {Blame::outside, formatted("no file matches {}", printable(everywhere()))});
     const bool has_news =
         std::ranges::any_of(*offers, [&](const Offer& offer) { return !seen_.find(stamp_of(offer)); });
-    if (unsettled_ > 0 && !has_news) return with_counts(as_before(everywhere));
+    if (unsettled_ > 0 && !has_news) return with_counts(as_before(everywhere()));
 
     FeedResult result;
     for (const Offer& offer : *offers) {
@@ -224,10 +225,9 @@ class RecordsTurn : Turn {
       : Turn(context, records.setup.feed, records.log, std::move(settings), std::move(seen)), records_(records) {}
 
   FeedResult run() && {
-    const std::string everywhere = feed_.source.place + feed_.source.pattern;
     if (!seen_.is_current()) seen_.forget_refusals();
     const Result<std::vector<Offer>> offers = list();
-    if (!offers) return failed(everywhere, offers.error());
+    if (!offers) return failed(everywhere(), offers.error());
     for (const Offer& offer : *offers) {
       if (const Result<> taken = take(offer); !taken) add(failed(offer.location, taken.error()));
       if (is_over() || (context_.stop.stop_requested() && sum_ && sum_->summary.error)) break;
@@ -236,9 +236,9 @@ class RecordsTurn : Turn {
     if (refused_) {
       add(as_before(refused_->first, refused_->second));
     } else if (sum_ && sum_->summary.exit_status() != 0 && last_was_sound_) {
-      add(sum_->summary.error ? failed(everywhere, *sum_->summary.error) : as_before(everywhere, Status::blocked));
+      add(sum_->summary.error ? failed(everywhere(), *sum_->summary.error) : as_before(everywhere(), Status::blocked));
     }
-    return with_counts(sum_ ? FeedResult{std::move(sum_->summary), std::move(sum_->notices)} : as_before(everywhere));
+    return with_counts(sum_ ? FeedResult{std::move(sum_->summary), std::move(sum_->notices)} : as_before(everywhere()));
   }
 
  private:
@@ -292,7 +292,43 @@ class RecordsTurn : Turn {
   std::optional<std::pair<std::string, Status>> refused_;
 };
 
+/// Snapshots are small and many, so all the new ones go in together. A bad one is quarantined, and not offered again.
+class SnapshotsTurn : Turn {
+ public:
+  SnapshotsTurn(const RunContext& context, const FeedConfig& feed, lake::FeedLog& log, Seen seen)
+      : Turn(context, feed, log, "", std::move(seen)) {}
+
+  FeedResult run() && {
+    const Result<FeedResult> taken = take();
+    return with_counts(taken ? *taken : failed(everywhere(), taken.error()));
+  }
+
+ private:
+  Result<FeedResult> take() {
+    std::vector<Offer> offers = GL_TRY(list());
+    std::erase_if(offers, [&](const Offer& offer) { return seen_.find(stamp_of(offer)).has_value(); });
+    if (offers.empty()) return as_before(everywhere());
+    Origin origin = supplier_.take_origin(everywhere());
+    origin.marks = [&](const Summary& summary) {
+      if (summary.error) return lake::Marks{};
+      for (const Offer& offer : offers) seen_.note(log_, stamp_of(offer), {});
+      return seen_.marks(log_);
+    };
+    RealtimeRequest request{.feed = feed_, .origin = &origin};
+    for (const Offer& offer : offers) request.inputs.push_back(offer.location);
+    const Budget::Share share = GL_TRY(context_.judging.take(kStoredWorkMemory, context_.stop));
+    Progress progress;
+    RecordsIngested ingested = GL_TRY(ingest_realtime(log_, request, progress));
+    judged_ = offers.size();
+    return FeedResult{std::move(ingested.summary), std::move(ingested.notices)};
+  }
+};
+
 }  // namespace
+
+Result<FeedResult> run_snapshot_files(const RunContext& context, const FeedConfig& feed, lake::FeedLog& log) {
+  return SnapshotsTurn{context, feed, log, GL_TRY(Seen::of(log, ""))}.run();
+}
 
 Result<FeedResult> run_gtfs_files(const RunContext& context, const FeedConfig& feed, lake::FeedLog& log) {
   const std::string settings = gate_settings(feed) + Instant::now().date().iso();

@@ -12,4 +12,7 @@ Result<FeedResult> run_gtfs_files(const RunContext& context, const FeedConfig& f
 /// Takes each new file, oldest first. The result is their sum, with the worst status.
 Result<FeedResult> run_record_files(const RunContext& context, RecordsFeed& records);
 
+/// Takes the new snapshots of a local `path`, together.
+Result<FeedResult> run_snapshot_files(const RunContext& context, const FeedConfig& feed, lake::FeedLog& log);
+
 }  // namespace gateline::pipeline

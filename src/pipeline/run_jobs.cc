@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace gateline::pipeline {
@@ -19,10 +20,12 @@ constexpr std::chrono::hours kLongestWait{1};
 
 class Rota {
  public:
-  Rota(std::span<const Job> jobs, bool repeat) : jobs_(jobs), repeat_(repeat), has_run_(jobs.size()) {
-    awaited_ = std::ranges::count(jobs, false, &Job::follows);
-    admit(false);
-    if (awaited_ == 0) admit(true);
+  Rota(std::span<const Job> jobs, bool repeat) : jobs_(jobs), repeat_(repeat), followers_(jobs.size()) {
+    for (std::size_t job = 0; job < jobs.size(); ++job) {
+      awaited_.push_back(jobs[job].after.size());
+      for (const std::size_t leader : jobs[job].after) followers_[leader].push_back(job);
+      if (jobs[job].after.empty()) due_.emplace(Clock::now(), job);
+    }
   }
 
   bool run(const std::stop_token& stop) {
@@ -50,20 +53,14 @@ class Rota {
   }
 
  private:
-  void admit(bool followers) {
-    const Clock::time_point now = Clock::now();
-    for (std::size_t job = 0; job < jobs_.size(); ++job) {
-      if (jobs_[job].follows == followers) due_.emplace(now, job);
-    }
-  }
-
   void take_turn(std::size_t index, Clock::time_point when) {
     const Job& job = jobs_[index];
     job.run();
     const std::scoped_lock lock{mutex_};
     if (repeat_) due_.emplace(when + ((Clock::now() - when) / job.every + 1) * job.every, index);
-    if (!job.follows && !has_run_[index] && --awaited_ == 0) admit(true);
-    has_run_[index] = true;
+    for (const std::size_t follower : std::exchange(followers_[index], {})) {
+      if (--awaited_[follower] == 0) due_.emplace(Clock::now(), follower);
+    }
     --busy_;
     ended_.push_back(std::this_thread::get_id());
     changed_.notify_one();
@@ -74,9 +71,11 @@ class Rota {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::multimap<Clock::time_point, std::size_t> due_;
-  std::vector<bool> has_run_;
+  /// For each job, those that wait for its first turn, and how many it still waits for.
+  std::vector<std::vector<std::size_t>> followers_;
+  std::vector<std::size_t> awaited_;
   std::vector<std::thread::id> ended_;
-  std::size_t awaited_ = 0, busy_ = 0;
+  std::size_t busy_ = 0;
 };
 
 }  // namespace

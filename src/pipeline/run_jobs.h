@@ -4,14 +4,15 @@
 #include <functional>
 #include <span>
 #include <stop_token>
+#include <vector>
 
 namespace gateline::pipeline {
 
 struct Job {
   std::function<void()> run;
   std::chrono::milliseconds every;
-  /// It first starts once every job without this has had a turn.
-  bool follows = false;
+  /// The places in the list of the jobs that must each have had a turn before its first. They make no circle.
+  std::vector<std::size_t> after;
 };
 
 /// Runs jobs side by side, each once, or with `repeat` on fixed ticks. A job never overlaps itself, and a tick that

@@ -72,8 +72,8 @@ class Aligner {
       }
       return Result<>{};
     };
-    for (const auto& [key, index] : GL_TRY(aligned_.row_groups({date, date}, "tap_timestamp", interval)))
-      GL_TRY(lake::read_parquet(log_.store(), key, columns, subtract, index));
+    for (const auto& [file, index] : GL_TRY(aligned_.row_groups({date, date}, "tap_timestamp", interval)))
+      GL_TRY(lake::read_parquet(log_.store(), file.key, columns, subtract, index));
     return digest == 0;
   }
 

@@ -2,11 +2,37 @@
 
 #include <atomic>
 
+#include "base/packing.h"
 #include "base/parallel.h"
 
 namespace gateline::fares {
 
 using lake::Type;
+
+namespace {
+
+/// Some rows of a row group, and their IDs.
+struct Chosen {
+  Result<> read(const StoredTable& table, const StoredTable::RowGroup& group, const Books::Select& select) {
+    std::uint32_t passed = 0;
+    const auto take = [&](const lake::ParquetBatch& batch) {
+      const std::size_t known = rows.size();
+      select(batch.columns[0].texts, rows);
+      for (std::uint32_t& row : std::span{rows}.subspan(known)) {
+        pack_text(ids, batch.columns[0].texts[row]);
+        row += passed;
+      }
+      passed += batch.rows;
+      return Result<>{};
+    };
+    return lake::read_parquet(table.store, group.file.key, table.readable({{"transaction_id"}}), take, group.index);
+  }
+
+  Buffer<std::uint32_t> rows;
+  Buffer<char> ids;
+};
+
+}  // namespace
 
 Date BusinessDays::of(Instant instant) const {
   const Date date = zone.date_at(instant);
@@ -29,57 +55,88 @@ Result<> Books::share(std::size_t count, const std::function<Result<>(std::size_
   });
 }
 
-Result<> Books::read(Period period, const Visit& visit) {
-  const Instant begin = days_.zone.at(period.from, days_.start);
-  const Instant last{days_.zone.at(period.to + 1, days_.start).micros - 1};
-  const auto taps = GL_TRY(tables_[ours].files({begin.date(), last.date()}));
-  const auto settlements = GL_TRY(tables_[theirs].files(period));
-  return share(taps.size() + settlements.size(), [&](std::size_t worker, std::size_t at) {
-    const bool is_taps = at < taps.size();
-    return read_file(is_taps ? ours : theirs, is_taps ? taps[at] : settlements[at - taps.size()], period,
-                     [&](std::span<const NamedEntry> entries) { return visit(worker, entries); });
+Result<std::vector<Books::Group>> Books::groups_of(Period period) const {
+  const Interval time{seconds_of(days_.zone.at(period.from, days_.start).micros),
+                      seconds_of(days_.zone.at(period.to + 1, days_.start).micros)};
+  std::vector<Group> groups;
+  for (auto& [file, index] : GL_TRY(tables_[ours].row_groups(time.days(), "tap_timestamp", time)))
+    groups.emplace_back(ours, std::move(file), index);
+  for (auto& [file, index] : GL_TRY(tables_[theirs].row_groups(period)))
+    groups.emplace_back(theirs, std::move(file), index);
+  return groups;
+}
+
+Result<> Books::read(Period period, const Visit& visit, const Select& select) {
+  const std::vector<Group> groups = GL_TRY(groups_of(period));
+  return share(groups.size(), [&](std::size_t worker, std::size_t at) {
+    return read_group(groups[at], period, select,
+                      [&](std::span<const NamedEntry> entries) { return visit(worker, entries); });
   });
 }
 
-Result<> Books::read_file(Side side, const StoredTable::File& file, Period period,
-                          const std::function<Result<>(std::span<const NamedEntry>)>& visit) {
+Result<> Books::read_group(const Group& group, Period period, const Select& select,
+                           const std::function<Result<>(std::span<const NamedEntry>)>& visit) {
+  const Side side = group.side;
+  const StoredTable& table = tables_[side];
+  // Most of the days around a period have none of the IDs, so those are read first.
+  Chosen chosen;
+  if (select) {
+    GL_TRY(chosen.read(table, {group.file, group.index}, select));
+    if (chosen.rows.empty()) return {};
+  }
+
   enum Column : std::uint8_t { id, when, amount, currency, run, line, type };
-  const std::vector<lake::ColumnSpec> wanted{
-      {"transaction_id"},
-      side == ours ? lake::ColumnSpec{"tap_timestamp", Type::timestamp} : lake::ColumnSpec{"business_date", Type::date},
-      {"amount", Type::decimal},
-      {"currency"},
-      {"run_id"},
-      {"source_line", Type::int64},
-      {side == ours ? "transaction_type" : ""}};
+  const std::vector<lake::ColumnSpec> wanted =
+      table.readable({{select ? "" : "transaction_id"},
+                      side == ours ? lake::ColumnSpec{"tap_timestamp", Type::timestamp}
+                                   : lake::ColumnSpec{"business_date", Type::date},
+                      {"amount", Type::decimal},
+                      {"currency"},
+                      {"run_id"},
+                      {"source_line", Type::int64},
+                      {side == ours ? "transaction_type" : ""}});
   // A day in UTC meets at most these business days.
-  const Date first = file.day + -2;
+  const Date first = group.file.day + -2;
   std::array<std::int64_t, 3> starts{};
   for (int at = 0; at < 3; ++at) starts[at] = days_.zone.at(first + (at + 1), days_.start).micros;
 
-  const std::int64_t factor = amount_factor(tables_[side].columns);
-  NameCache currency_keys{currencies, currency_code};
-  NameCache run_keys{runs};
+  const std::int64_t factor = amount_factor(table.columns);
+  NameCache currency_names{currencies, currency_code};
+  NameCache run_names{runs};
+  Buffer<std::int32_t> currency_keys;
+  Buffer<std::int32_t> run_keys;
   Buffer<NamedEntry> entries;
-  return tables_[side].read(file, wanted, [&](const lake::ParquetBatch& batch) -> Result<> {
+  std::size_t passed = 0;
+  std::size_t next_chosen = 0;
+  Unpacker chosen_ids{chosen.ids.data()};
+  const auto take = [&](const lake::ParquetBatch& batch) -> Result<> {
+    const std::size_t offset = std::exchange(passed, passed + batch.rows);
+    const auto has_chosen = [&] { return next_chosen < chosen.rows.size() && chosen.rows[next_chosen] < passed; };
+    if (select && !has_chosen()) return {};
     const auto columns = batch.columns;
+    keys_of(columns[currency].texts, currency_names, currency_keys);
+    keys_of(columns[run].texts, run_names, run_keys);
     entries.resize(batch.rows);
-    std::size_t kept = 0;
-    for (std::size_t row = 0; row < batch.rows; ++row) {
+    NamedEntry* end = entries.data();
+    const auto add = [&] [[gnu::always_inline]] (std::size_t row, std::string_view name) {
       const std::int64_t time = columns[when].integers[row];
       const Date day = side == theirs
                            ? Date{static_cast<std::int32_t>(time)}
                            : first + (int{time >= starts[0]} + int{time >= starts[1]} + int{time >= starts[2]});
-      if (!period.holds(day)) continue;
-      const std::int64_t units = GL_TRY(rescaled(columns[amount].integers[row], factor));
-      const std::int32_t named = currency_keys.key(columns[currency].texts[row]);
-      entries[kept++] = {
-          {columns[type].texts[row] == "refund" ? -units : units, day, named == kNone ? default_currency : named,
-           run_keys.key(columns[run].texts[row]), static_cast<std::uint32_t>(columns[line].integers[row]), side},
-          columns[id].texts[row]};
-    }
-    return visit(std::span{entries}.first(kept));
-  });
+      const std::int64_t units = columns[amount].integers[row];
+      *end = {{columns[type].texts[row] == "refund" ? -units : units, day,
+               currency_keys[row] == kNone ? default_currency : currency_keys[row], run_keys[row],
+               static_cast<std::uint32_t>(columns[line].integers[row]), side},
+              name};
+      end += period.holds(day) ? 1 : 0;
+    };
+    for (; has_chosen(); ++next_chosen) add(chosen.rows[next_chosen] - offset, chosen_ids.text());
+    for (std::size_t row = 0, rows = select ? 0 : batch.rows; row < rows; ++row) add(row, columns[id].texts[row]);
+    for (NamedEntry* entry = entries.data(); factor != 1 && entry != end; ++entry)
+      entry->amount = GL_TRY(rescaled(entry->amount, factor));
+    return visit({entries.data(), end});
+  };
+  return lake::read_parquet(table.store, group.file.key, wanted, take, group.index);
 }
 
 Result<bool> Books::names_transactions(Period period) const {

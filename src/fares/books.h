@@ -43,8 +43,10 @@ class Books {
       : tables_{std::move(taps), std::move(settlements)}, days_(days) {}
 
   using Visit = std::function<Result<>(std::size_t worker, std::span<const NamedEntry>)>;
+  /// Appends the positions of the IDs that it wants.
+  using Select = std::function<void(std::span<const std::string_view> ids, Buffer<std::uint32_t>& rows)>;
   /// Visits those of a period, in no order, from up to workers() threads. The IDs last for the call.
-  Result<> read(Period period, const Visit& visit);
+  Result<> read(Period period, const Visit& visit, const Select& select = {});
   /// Whether any settlement of the period has a transaction_id.
   [[nodiscard]] Result<bool> names_transactions(Period period) const;
 
@@ -58,8 +60,15 @@ class Books {
   std::int32_t default_currency = kNone;
 
  private:
-  Result<> read_file(Side side, const StoredTable::File& file, Period period,
-                     const std::function<Result<>(std::span<const NamedEntry>)>& visit);
+  struct Group {
+    Side side;
+    StoredTable::File file;
+    int index;
+  };
+
+  [[nodiscard]] Result<std::vector<Group>> groups_of(Period period) const;
+  Result<> read_group(const Group& group, Period period, const Select& select,
+                      const std::function<Result<>(std::span<const NamedEntry>)>& visit);
 
   std::array<StoredTable, 2> tables_;
   BusinessDays days_;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <mutex>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -67,6 +69,24 @@ class NameCache {
   Names own_;
   std::vector<std::int32_t> keys_;
 };
+
+/// The keys of a batch's texts. Equal texts from a Parquet dictionary have one address, and are looked up once.
+template <class Keeper>
+std::span<const std::int32_t> keys_of(std::span<const std::string_view> texts, Keeper& names,
+                                      Buffer<std::int32_t>& keys) {
+  struct Known {
+    const char* address = nullptr;
+    std::int32_t key = kNone;
+  };
+  std::array<Known, 64> recent;
+  keys.resize(texts.size());
+  std::ranges::transform(texts, keys.begin(), [&](std::string_view text) {
+    Known& known = recent[std::bit_cast<std::uintptr_t>(text.data()) / 4 % recent.size()];
+    if (known.address != text.data()) known = {text.data(), names.key(text)};
+    return known.key;
+  });
+  return keys;
+}
 
 /// Values by key. A key that was never set, and kNone, have the blank one.
 template <class T>

@@ -87,11 +87,9 @@ Result<> Reconciliation::add_up(Suspects* suspects) {
       if (entry.side == theirs && entry.id.empty()) {
         line->totals += {1, entry.amount};
         if (!line->first_total || comes_first(entry, *line->first_total)) line->first_total = entry;
-      } else if (suspects != nullptr) {
-        GL_TRY(suspects->add(worker, entry));
       }
     }
-    return {};
+    return suspects != nullptr ? suspects->add(worker, entries) : Result<>{};
   }));
   lines_.clear();
   add_to(lines_, parts);
@@ -104,13 +102,15 @@ Result<> Reconciliation::add_up(Suspects* suspects) {
 Result<> Reconciliation::explain(const Suspects& suspects) {
   Piles piles{Suspects::kPiles, Books::workers()};
   const Period around = period_.widened(terms_.search_days);
-  GL_TRY(books_.read(around, [&](std::size_t worker, std::span<const NamedEntry> entries) -> Result<> {
-    for (const NamedEntry& entry : entries) {
-      const std::uint32_t slot = Suspects::slot_of(entry.id);
-      if (!suspects.holds(slot) || (entry.side == theirs && entry.id.empty())) continue;
-      GL_TRY(piles.add<Entry>(worker, Suspects::pile_of(slot), entry, entry.id));
-    }
+  const auto keep = [&](std::size_t worker, std::span<const NamedEntry> entries) -> Result<> {
+    for (const NamedEntry& entry : entries)
+      GL_TRY(piles.add<Entry>(worker, Suspects::pile_of(Suspects::slot_of(entry.id)), entry, entry.id));
     return {};
+  };
+  GL_TRY(books_.read(around, keep, [&](std::span<const std::string_view> ids, Buffer<std::uint32_t>& rows) {
+    for (std::uint32_t row = 0; row < ids.size(); ++row) {
+      if (suspects.holds(Suspects::slot_of(ids[row])) && !ids[row].empty()) rows.push_back(row);
+    }
   }));
   std::vector<Lines> parts(Books::workers());
   GL_TRY(Books::share(Suspects::kPiles, [&](std::size_t worker, std::size_t pile) {

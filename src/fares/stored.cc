@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "fares/tables.h"
 #include "lake/layout.h"
+#include "lake/side_by_side.h"
 
 namespace gateline::fares {
 
@@ -37,14 +38,15 @@ Result<std::vector<StoredTable::RowGroup>> StoredTable::row_groups(Period period
                                                                    Interval interval) const {
   const std::vector<File> all = GL_TRY(files(period));
   std::vector<std::vector<int>> indexes(all.size());
-  GL_TRY(in_parallel(all.size(), [&](std::size_t at) -> Result<> {
-    indexes[at] = GL_TRY(
-        lake::groups_between(store, all[at].key, column, interval.begin * kMillion, interval.end * kMillion - 1));
-    return {};
-  }));
+  GL_TRY(lake::side_by_side(
+      all.size(), store.is_local() ? thread_count() : lake::kMostAtOnce, [&](std::size_t at) -> Result<> {
+        indexes[at] = GL_TRY(
+            lake::groups_between(store, all[at].key, column, interval.begin * kMillion, interval.end * kMillion - 1));
+        return {};
+      }));
   std::vector<RowGroup> found;
   for (std::size_t at = 0; at < all.size(); ++at) {
-    for (const int index : indexes[at]) found.emplace_back(all[at].key, index);
+    for (const int index : indexes[at]) found.emplace_back(all[at], index);
   }
   return found;
 }

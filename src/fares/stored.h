@@ -59,16 +59,16 @@ struct StoredTable {
     Date day;
   };
   struct RowGroup {
-    std::string key;
+    File file;
     int index;
   };
 
   /// The dates of its partitions, in order.
   [[nodiscard]] Result<std::vector<Date>> days() const;
   [[nodiscard]] Result<std::vector<File>> files(Period period) const;
-  /// Those that may hold a row whose `column`, a timestamp, is in the interval.
-  [[nodiscard]] Result<std::vector<RowGroup>> row_groups(Period period, std::string_view column,
-                                                         Interval interval) const;
+  /// Those that may hold a row whose `column`, a timestamp, is in the interval; with no column, all.
+  [[nodiscard]] Result<std::vector<RowGroup>> row_groups(Period period, std::string_view column = {},
+                                                         Interval interval = {}) const;
   /// Renames the columns that the feed's contract gives another type, so that they read as null.
   [[nodiscard]] std::vector<lake::ColumnSpec> readable(std::vector<lake::ColumnSpec> wanted) const;
   Result<> read(const File& file, std::vector<lake::ColumnSpec> wanted,

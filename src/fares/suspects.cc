@@ -2,14 +2,17 @@
 
 namespace gateline::fares {
 
-Result<> Suspects::add(std::size_t worker, const NamedEntry& entry) {
-  if (entry.amount == 0) return {};
-  const std::uint64_t id = hash_bytes(entry.id);
-  const std::uint64_t place =
-      static_cast<std::uint64_t>(entry.day.days) << 32 | static_cast<std::uint32_t>(entry.currency);
-  const std::uint64_t digest = mix(mix(mix(id ^ place) + entry.amount)) | 1;
-  const std::uint32_t slot = id >> (64 - kSlotBits);
-  return digests_->add(worker, pile_of(slot), Digest{slot % kCells, entry.side == ours ? digest : 0 - digest});
+Result<> Suspects::add(std::size_t worker, std::span<const NamedEntry> entries) {
+  for (const NamedEntry& entry : entries) {
+    if (entry.amount == 0 || entry.id.empty()) continue;
+    const std::uint64_t id = hash_bytes(entry.id);
+    const std::uint64_t place =
+        static_cast<std::uint64_t>(entry.day.days) << 32 | static_cast<std::uint32_t>(entry.currency);
+    const std::uint64_t digest = mix(mix(mix(id ^ place) + entry.amount)) | 1;
+    const std::uint32_t slot = id >> (64 - kSlotBits);
+    GL_TRY(digests_->add(worker, pile_of(slot), Digest{slot % kCells, entry.side == ours ? digest : 0 - digest}));
+  }
+  return {};
 }
 
 Result<> Suspects::settle() {

@@ -17,7 +17,7 @@ class Suspects {
   static std::uint32_t slot_of(std::string_view id) { return hash_bytes(id) >> (64 - kSlotBits); }
   static std::size_t pile_of(std::uint32_t slot) { return slot >> kCellBits; }
 
-  Result<> add(std::size_t worker, const NamedEntry& entry);
+  Result<> add(std::size_t worker, std::span<const NamedEntry> entries);
   /// Call it after the last add().
   Result<> settle();
 

@@ -39,7 +39,7 @@ Result<bool> TapReader::next(TapBlock& block) {
     if (!scan_) {
       if (next_group_ == groups_.size()) break;
       const StoredTable::RowGroup& group = groups_[next_group_++];
-      scan_.emplace(GL_TRY(lake::ParquetScan::open(table_.store, group.key, columns_, group.index)));
+      scan_.emplace(GL_TRY(lake::ParquetScan::open(table_.store, group.file.key, columns_, group.index)));
     }
     const lake::ParquetBatch batch = GL_TRY(scan_->next());
     if (batch.rows == 0) {
@@ -55,19 +55,24 @@ Result<> TapReader::take(const lake::ParquetBatch& batch, TapBlock& block) {
   const auto columns = batch.columns;
   const std::int64_t factor = amount_factor(table_.columns);
   const std::int32_t fare = names_.types.key("fare");
+  const auto keys = [&](Column column, Names& names) { return keys_of(columns[column].texts, names, keys_[column]); };
+  const auto devices = keys(device, names_.devices);
+  const auto vehicles = keys(vehicle, names_.vehicles);
+  const auto stops = keys(stop, names_.stops);
+  const auto medias = keys(media, names_.media);
+  const auto types = keys(type, names_.types);
+  const auto currencies = keys(currency, names_.currencies);
+  const auto runs = keys(run, names_.runs);
   for (std::size_t row = 0; row < batch.rows; ++row) {
-    const auto text = [&](Column column) { return columns[column].texts[row]; };
     const std::int64_t micros = columns[time].integers[row];
     if (micros < interval_.begin * kMillion || micros >= interval_.end * kMillion) continue;
-    const bool is_placed = columns[lat].defined[row] != 0 && columns[lon].defined[row] != 0;
-    block.taps.push_back({micros, names_.devices.key(text(device)), names_.vehicles.key(text(vehicle)),
-                          names_.stops.key(text(stop)),
+    const bool is_placed = (columns[lat].defined[row] & columns[lon].defined[row]) != 0;
+    block.taps.push_back({micros, devices[row], vehicles[row], stops[row],
                           Place::of(is_placed, columns[lat].reals[row], columns[lon].reals[row])});
     const std::int64_t units = GL_TRY(rescaled(columns[amount].integers[row], factor));
-    block.cargo.push_back({units, columns[line].integers[row], names_.media.key(text(media)),
-                           text(type).empty() ? fare : names_.types.key(text(type)),
-                           names_.currencies.key(text(currency)), names_.runs.key(text(run))});
-    append(block.ids, text(id));
+    block.cargo.push_back({units, columns[line].integers[row], medias[row], types[row] == kNone ? fare : types[row],
+                           currencies[row], runs[row]});
+    append(block.ids, columns[id].texts[row]);
     block.id_starts.push_back(block.ids.size());
   }
   return {};

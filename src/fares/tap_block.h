@@ -44,6 +44,8 @@ class TapReader {
   Interval interval_;
   Vocabulary& names_;
   std::vector<lake::ColumnSpec> columns_;
+  /// By column.
+  std::vector<Buffer<std::int32_t>> keys_{columns_.size()};
   std::size_t next_group_ = 0;
   std::optional<lake::ParquetScan> scan_;
 };

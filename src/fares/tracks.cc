@@ -43,7 +43,7 @@ class Piece {
     duties_.resize(1);
     for (Vehicle& vehicle : vehicles_.values()) vehicle = {.positions = std::move(vehicle.positions)};
     return lake::read_parquet(
-        store, group.key, wanted(),
+        store, group.file.key, wanted(),
         [&](const lake::ParquetBatch& batch) {
           for (std::size_t row = 0; row < batch.rows; ++row) add(batch.columns, row, interval);
           return Result<>{};

@@ -29,7 +29,8 @@ constexpr std::size_t kGroup = 8;
 /// Packing stores whole words, and so may touch this many bytes past its end.
 constexpr std::size_t kSlack = 8;
 constexpr std::size_t kVarintBytes = 10;
-constexpr std::size_t kBlock = 128;
+/// Arrow unpacks a miniblock of fewer than 64 int64 values one by one, several times as slowly.
+constexpr std::size_t kBlock = 256;
 constexpr std::size_t kMiniblocks = 4;
 constexpr std::size_t kMiniblock = kBlock / kMiniblocks;
 

@@ -1,18 +1,15 @@
 """What `validate` and `explain` show to people and to programs."""
 
 import json
-import os
 import re
-import shutil
-import subprocess
 import threading
-from html.parser import HTMLParser
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 
 from feeds import DATE, add, cells, feed, row, write
+from pages import Page, in_chromium
 
 BAD_COLOUR = {"routes": cells(2, route_text_color="0")}
 UNKNOWN_STOP = {"stop_times": cells(3, stop_id="S9")}
@@ -354,24 +351,6 @@ def test_rule_reference_is_current(gateline):
 # report.html.
 
 
-class Page(HTMLParser):
-    """The elements and the text of a page."""
-
-    def __init__(self, html):
-        super().__init__()
-        self.elements, self.text = [], ""
-        self.feed(html)
-
-    def handle_starttag(self, tag, attrs):
-        self.elements.append((tag, dict(attrs)))
-
-    def handle_data(self, data):
-        self.text += data
-
-    def all(self, tag, kind=""):
-        return [attrs for name, attrs in self.elements if name == tag and kind in attrs.get("class", "")]
-
-
 def test_page_shows_fifty_rows_of_a_finding(page):
     html = page(feed(bad_urls(60)))
     assert html.count("<mark>nowhere</mark>") == 50
@@ -417,21 +396,7 @@ def test_page_does_not_depend_on_threads(gateline, shared, tmp_path):
 @pytest.fixture
 def browse(tmp_path):
     """Return the document that headless Chromium makes of tmp_path/out/report.html."""
-    if not shutil.which("chromium"):
-        pytest.skip("chromium is not on PATH")
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--dump-dom",
-    ]
-    flags += [f"--user-data-dir={tmp_path / 'profile'}", *(["--no-sandbox"] if os.geteuid() == 0 else [])]
-    command = ["chromium", *flags, (tmp_path / "out/report.html").as_uri()]
-    return lambda: Page(subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout)
+    return lambda: in_chromium(tmp_path / "out/report.html")
 
 
 @pytest.fixture

@@ -21,6 +21,20 @@ std::string blockers(std::span<const Notice> notices) {
   return grave.empty() ? "no_trips" : join(grave, ", ");
 }
 
+void add_requests(RunFacts& facts, std::span<const lake::Outcome> outcomes) {
+  for (const lake::Outcome& outcome : outcomes) {
+    if (outcome.step != "fetch") continue;
+    if (outcome.success) {
+      facts.answered = outcome.started;
+      facts.outage.reset();
+    } else if (outcome.status == "failed") {
+      if (!facts.outage) facts.outage = RunFacts::Outage{outcome.started};
+      ++facts.outage->requests;
+      facts.outage->error = outcome.error;
+    }
+  }
+}
+
 }  // namespace
 
 Attempt::Attempt(lake::FeedLog& log, const std::string& input, const Origin* origin)
@@ -98,6 +112,9 @@ RunFacts Attempt::facts(std::span<const Notice> notices) const {
     if (!run_.raw_path.empty() || !notices.empty()) facts.error = blockers(notices);
     facts.is_refusal = true;
   }
+  if (is_fetched_) add_requests(facts, outcomes_);
+  for (const auto& [table, tally] : summary_.tables)
+    facts.has_vehicles |= table == "vehicle_positions" || table == "trip_updates";
   facts.counts.add(summary_.status, summary_.tally);
   for (const Notice& notice : notices) facts.counts[notice.tier, notice.rule->domain] += notice.total;
   std::map<std::string, std::string> details{summary_.details.begin(), summary_.details.end()};

@@ -9,6 +9,8 @@ namespace gateline::pipeline {
 namespace {
 
 constexpr std::size_t kLongestReason = 300;
+/// Polls fail now and then, and the next one mends that.
+constexpr std::uint64_t kFailedPollsInOutage = 3;
 
 bool succeeded(const RunFacts& run) { return run.status == Status::published || run.status == Status::unchanged; }
 
@@ -32,7 +34,7 @@ void note_failure(Health& health, const RunFacts& run) {
     health.failure = health.refusal;
     return;
   }
-  if (!health.failure) health.failure = Health::Failure{.since = run.started};
+  if (!health.failure) health.failure = Health::Failure{.since = run.outage ? run.outage->since : run.started};
   Health::Failure& failure = *health.failure;
   ++failure.runs;
   failure.reason = printable(run.error, kLongestReason);
@@ -81,17 +83,17 @@ void Health::note(const RunFacts& run) {
     return;
   }
   is_fetched = run.is_fetched;
+  has_vehicles |= run.has_vehicles;
   if (!first_run) first_run = run.started;
   last_run = run.started;
   total += run.counts;
   const Date today = run.started.date();
   days[today] += run.counts;
   days.erase(days.begin(), days.upper_bound(today + -kDays));
-  if (succeeded(run)) {
-    note_success(*this, run, run.started);
-  } else {
-    note_failure(*this, run);
-  }
+  if (!succeeded(run)) return note_failure(*this, run);
+  note_success(*this, run, run.answered.value_or(run.started));
+  if (run.outage && run.outage->requests >= kFailedPollsInOutage)
+    failure = Failure{run.outage->since, 1, printable(run.outage->error, kLongestReason)};
 }
 
 }  // namespace gateline::pipeline

@@ -50,12 +50,24 @@ struct GoodVersion {
 
 /// What one run tells of its feed's health.
 struct RunFacts {
+  /// The requests that failed after the last that was answered. A commit of polled ticks can hold both.
+  struct Outage {
+    Instant since;
+    std::uint64_t requests = 0;
+    std::string error;
+  };
+
   Instant started;
+  /// When the last request that was answered began, which for polled ticks may be long before their commit.
+  std::optional<Instant> answered;
+  std::optional<Outage> outage;
   Status status = Status::failed;
   /// False for a replay, or other work on what the lake holds.
   bool is_intake = true;
   /// Whether `run` brought its input, and not `ingest`.
   bool is_fetched = false;
+  /// Whether it had realtime positions or trip updates.
+  bool has_vehicles = false;
   std::string raw_path;
   /// Why it failed, or the rules that blocked it.
   std::string error;
@@ -84,7 +96,8 @@ struct Health {
 
   /// gtfs, gtfs-rt or a contract; empty until a run has read something.
   std::string kind;
-  bool is_fetched = false;
+  /// As in RunFacts: of the last run, and of any.
+  bool is_fetched = false, has_vehicles = false;
   std::optional<Instant> first_run, last_run, last_success, last_new_data;
   std::optional<Failure> failure;
   /// The failure as it stood when an input was last refused. It outlives the success of other inputs.

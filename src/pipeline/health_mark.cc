@@ -40,7 +40,11 @@ constexpr std::array kFailures{std::pair{"failure", &Health::failure}, std::pair
 }  // namespace
 
 std::string Health::mark() const {
-  json mark{{"kind", kind}, {"fetched", is_fetched}, {"total", spell(total)}, {"published", spell(last_published)}};
+  json mark{{"kind", kind},
+            {"fetched", is_fetched},
+            {"vehicles", has_vehicles},
+            {"total", spell(total)},
+            {"published", spell(last_published)}};
   for (const auto& [name, member] : kTimes) {
     if (const std::optional<Instant>& time = this->*member) mark[name] = time->micros;
   }
@@ -69,6 +73,7 @@ std::optional<Health> Health::from_mark(std::string_view text) {
     const json mark = json::parse(text);
     Health health{.kind = mark.at("kind"),
                   .is_fetched = mark.at("fetched"),
+                  .has_vehicles = mark.at("vehicles"),
                   .total = read_counts(mark.at("total")),
                   .last_published = read_counts(mark.at("published"))};
     for (const auto& [name, member] : kTimes) {

@@ -20,13 +20,15 @@ constexpr seconds kSpoolTime = 15min;
 constexpr int kMissedFetches = 3;
 
 std::optional<seconds> stale_limit(const FeedStatus& status, const FeedConfig& feed) {
-  const bool is_realtime = status.kind == "gtfs-rt";
-  if (feed.stale_after) return std::chrono::ceil<seconds>(*feed.stale_after) + (is_realtime ? kSpoolTime : 0s);
+  const bool is_fetched = status.health.is_fetched || feed.source.exists();
+  const bool is_polled = is_fetched && status.kind == "gtfs-rt";
+  const seconds spooled = is_polled ? kSpoolTime : 0s;
+  if (feed.stale_after) return std::chrono::ceil<seconds>(*feed.stale_after) + spooled;
   // Nothing is waiting to load a timetable again that was loaded by hand.
-  if (status.is_reference() && !status.health.is_fetched && !feed.every) return std::nullopt;
+  if (status.is_reference() && !is_fetched) return std::nullopt;
   // Long enough for a weekend without service, and for a bank's long weekend.
-  const seconds usual = is_realtime ? 1h : status.kind == "settlements" ? days{5} : days{3};
-  return std::max(usual, kMissedFetches * std::chrono::ceil<seconds>(feed.every.value_or(0ms)));
+  const seconds usual = is_polled ? 45min : status.kind == "settlements" ? days{5} : days{3};
+  return std::max(usual, kMissedFetches * std::chrono::ceil<seconds>(feed.every.value_or(0ms))) + spooled;
 }
 
 Result<> read_stored(lake::Store& store, FeedStatus& status) {
@@ -46,6 +48,7 @@ Result<> read_status(lake::Store& store, const Config& config, FeedStatus& statu
   const std::string& kind = status.health.kind.empty() ? feed.kind : status.health.kind;
   status.kind = printable(std::filesystem::path{kind}.stem().string(), 40);
   status.is_retired = status.health.is_fetched && !config.feeds.empty() && !config.feeds.contains(status.id);
+  status.is_awaited = feed.source.exists() || feed.stale_after;
   status.stale_after = stale_limit(status, feed);
   return {};
 }
@@ -76,6 +79,11 @@ State FeedStatus::state(Instant now) const {
   if (!health.last_run) return State::never_run;
   if (is_overdue(now)) return State::stale;
   return days_left(now).value_or(0) < 0 ? State::expired : State::ok;
+}
+
+bool FeedStatus::needs_attention(Instant now) const {
+  const State found = state(now);
+  return found == State::failing || found == State::stale || (found == State::never_run && is_awaited);
 }
 
 Counts FeedStatus::recent(Instant now) const {

@@ -35,18 +35,22 @@ struct FeedStatus {
   /// Why its last commit cannot be read.
   std::string damage;
   bool is_retired = false;
+  /// Whether the config says where to fetch it, or how fresh it must be.
+  bool is_awaited = false;
   /// How old fresh_at() may grow.
   std::optional<std::chrono::seconds> stale_after;
 
-  /// Whether data that stays the same is still good, as a timetable is.
-  [[nodiscard]] bool is_reference() const { return kind == "gtfs" || kind == "devices"; }
+  /// Whether data that stays the same is still good, as a timetable or a list of service alerts is.
+  [[nodiscard]] bool is_reference() const {
+    return kind == "gtfs" || kind == "devices" || (kind == "gtfs-rt" && !health.has_vehicles);
+  }
   /// The last success for reference data, and the last new data for the rest; failing that, the first run.
   [[nodiscard]] std::optional<Instant> fresh_at() const;
   /// The days from today, in UTC, to the timetable's last; negative once it has expired.
   [[nodiscard]] std::optional<std::int32_t> days_left(Instant now) const;
   [[nodiscard]] bool is_overdue(Instant now) const;
   [[nodiscard]] State state(Instant now) const;
-  [[nodiscard]] bool needs_attention(Instant now) const { return state(now) < State::expired; }
+  [[nodiscard]] bool needs_attention(Instant now) const;
   /// For a timetable, the last input that was judged. For the rest, today's and yesterday's runs, or that input if
   /// they had no new records.
   [[nodiscard]] Counts recent(Instant now) const;

@@ -1,0 +1,158 @@
+"""What `status` and the metrics say of the feeds that `run` keeps, and of a lake in a bucket."""
+
+import json
+import re
+import signal
+import socket
+import urllib.request
+from datetime import UTC, datetime
+
+import pytest
+
+from buckets import only
+from feeds import cells, feed
+from pages import Page
+from records import KEY, ping, tap
+from runs import zipped
+from servers import wait_until
+from test_metrics import DASHBOARD, evaluate, played, promtool
+from vendor import QUICK
+from watching import Metrics, has, march, metrics, statuses
+
+UNKNOWN_STOP = feed(stop_times=cells(3, stop_id="S9"))
+
+
+def test_a_blocked_timetable_keeps_its_reason_through_an_outage_and_a_304(project, site, lake):
+    project.configure(metro=f'url = "{site.url}/gtfs.zip"\n{QUICK}')
+    site.files["/gtfs.zip"] = zipped(feed())
+    version = project.one(env=march(9))["version_id"]
+    site.files["/gtfs.zip"] = zipped(UNKNOWN_STOP)
+    project.one(status=1, env=march(10, 1))
+    site.detours["/gtfs.zip"] = [lambda request: request.answer(503)] * 3
+    project.one(status=3, env=march(10, 2))
+    assert "503" in statuses(lake, status=1)["metro"]["message"]
+    project.one(status=1, env=march(10, 3))
+    line = statuses(lake, status=1)["metro"]
+    has(line, failing_since="2026-03-10T01:00", failing_runs=3, last_good_version=version)
+    assert line["message"].endswith("blocked by foreign_key_violation")
+    assert line["findings"]["P0"] == 1
+
+    written = Metrics((lake.path / "gateline.prom").read_text())
+    assert [written("responses_total", status=code) for code in (200, 304, 503)] == [2, 1, 3]
+    assert (written("retries_total"), written("request_duration_seconds_count")) == (2, 6)
+    assert [written("runs_total", status=status) for status in ("published", "blocked", "failed")] == [1, 2, 1]
+
+
+def test_a_timetable_is_fresh_while_it_is_fetched_and_retired_once_it_leaves_the_config(project, lake):
+    project.drop("gtfs.zip", zipped(feed()))
+    project.configure(metro='kind = "gtfs"\npath = "gtfs.zip"')
+    project.one(env=march(2))
+    has(statuses(lake, status=1)["metro"], state="stale")
+    project.one(env=march(10))
+    has(statuses(lake)["metro"], state="ok", last_success="2026-03-10T06:00")
+    project.configure(other='kind = "gtfs"')
+    has(statuses(lake, now="2026-06-01 00:00:00")["metro"], state="retired")
+    assert metrics(lake)("feed_info", feed_id="metro") is None
+
+
+def test_a_refused_file_fails_its_feed_from_the_first_although_others_go_in(project, lake):
+    project.configure(bins='kind = "telemetry"\npath = "drop/*.ndjson"')
+    bad = project.drop("drop/1.ndjson", [ping(1, lat=91)])
+    project.one(status=1, env=march(8))
+    project.drop("drop/2.ndjson", [ping(2)])
+    project.one(status=1, env=march(10))
+    line = statuses(lake, status=1)["bins"]
+    has(line, state="failing", failing_since="2026-03-08T06:00", last_new_data="2026-03-10T06:00")
+    assert "blocked by" in line["message"]
+    bad.unlink()
+    project.one(env=march(10, 7))
+    has(statuses(lake)["bins"], state="ok")
+
+
+def test_a_partial_pull_is_failing(project, vendor, lake):
+    project.configure(taps=vendor.feed())
+    vendor.meddle = lambda call: call.number > 2 and call.answer(503)
+    project.one(status=3)
+    has(statuses(lake, status=1, now=None)["taps"], state="failing", kind="fare-taps")
+    vendor.behave()
+    project.one()
+    has(statuses(lake, now=None)["taps"], state="ok", quarantine_rate=0)
+    written = Metrics((lake.path / "gateline.prom").read_text())
+    assert written("responses_total") == len(vendor.requests)
+    assert written("records_total", result="valid") == len(vendor.records)
+
+
+def test_watch_serves_metrics_on_loopback(project, site):
+    site.files["/gtfs.zip"] = zipped(feed())
+    project.configure('[metrics]\nlisten = "0"', metro=f'url = "{site.url}/gtfs.zip"\nevery = "1s"')
+    with project.started("--watch") as process:
+        url = re.search(r"http://127\.0\.0\.1:\d+/metrics", process.stderr.readline())[0]
+
+        def scrape():
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as answer:
+                served = Metrics(answer.read().decode())
+            return served if served("runs_total", status="unchanged") else None
+
+        served = wait_until(scrape)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(30) == 0
+    assert served("responses_total", status=200) == served("runs_total", status="published") == 1
+    assert served("responses_total", status=304) >= 1
+    promtool("check", "metrics", input="".join(line for line in served.text.splitlines(True) if "gateline_" in line))
+
+
+def test_an_address_that_cannot_be_served(project):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for listen, status, message in ((taken.getsockname()[1], 3, "is taken"), ("127.0.0.1:http", 2, "HOST:PORT")):
+            project.configure(f'[metrics]\nlisten = "{listen}"', metro='kind = "gtfs"\npath = "gtfs.zip"')
+            project.run("--watch", status=status)
+            assert message in project.done.stderr
+
+
+@pytest.fixture
+def revenue(project, site):
+    """Two taps, of which one has a trip and is settled, and a timetable that is down after its first run."""
+    site.files["/gtfs.zip"] = zipped(feed())
+    times = {1: "2026-03-02T12:59:00Z", 2: "2026-03-02T20:00:00Z"}
+    project.drop("taps.ndjson", [tap(number, tap_timestamp=time, currency="USD") for number, time in times.items()])
+    project.drop("bank.csv", "settlement_id,business_date,amount,currency,transaction_id\nS,2026-03-02,2.75,USD,T1\n")
+    project.configure(
+        metro=f'url = "{site.url}/gtfs.zip"\n{QUICK}',
+        taps='kind = "fare-taps"\npath = "taps.ndjson"',
+        bank='kind = "settlements"\npath = "bank.csv"',
+    )
+    project.run(env=march(9))
+    site.detours["/gtfs.zip"] = [lambda request: request.answer(503)] * 3
+    project.run("metro", status=3, env=march(10))
+    day = ("--taps", "taps", "--from", "2026-03-02", "--to", "2026-03-02")
+    env = march(10) | {"GATELINE_KEY": KEY}
+    project.lake.gateline("align", *day, "--schedule", "metro", status=None, env=env)
+    project.lake.gateline("reconcile", *day, "--settlements", "bank", "--timezone", "UTC", status=1, env=env)
+
+
+def test_revenue_variance_is_shown_and_is_no_run(revenue, lake, tmp_path):
+    line = statuses(lake, "--html", "health.html", status=1)["taps"]
+    has(line, state="ok", last_run="2026-03-09T06:00", unreconciled_days=1, tap_match_rate=0.5)
+    assert re.search(
+        r"1 of 1 day.*2026-03-025\.502\.75-?2\.75", Page((tmp_path / "health.html").read_text()).text, re.S
+    )
+
+
+def test_every_query_of_the_dashboard_has_an_answer_from_real_metrics(revenue, lake, tmp_path):
+    panels = json.loads(DASHBOARD.read_text())["panels"]
+    queries = [target["expr"].replace("$feed", ".+") for panel in panels for target in panel["targets"]]
+    expected = {f"count({query}) > bool 0": {"{}": 1} for query in queries}
+    for name in ("RequestsFailing", "RevenueVariance", "TapsUnmatched", "FeedFailing"):
+        expected[f'count(ALERTS{{alertname="Gateline{name}", alertstate="firing"}})'] = {"{}": 1}
+    evaluate(tmp_path, played(metrics(lake), datetime(2026, 3, 10, 12, tzinfo=UTC)), expected)
+
+
+@only("s3", "gs")
+def test_status_of_a_bucket(stored):
+    version = stored.ingest(*stored.timetable(feed()))["version_id"]
+    stored.ingest(*stored.timetable(UNKNOWN_STOP), status=1)
+    last = stored.keys("_commits/feed_id=metro/")[1]
+    for _ in ("with its marks", "and without"):
+        line = json.loads(stored.run("status", "--format", "json", status=1).stdout)
+        has(line, state="failing", failing_runs=1, last_good_version=version, service_end="2026-12-31")
+        stored.put(last, json.dumps(json.loads(stored.get(last)) | {"marks": {}}).encode())

@@ -99,9 +99,7 @@ Result<> transform(const Intake& intake, Batch& batch) {
   for (const std::unique_ptr<Arrival>& arrival : batch.arrivals) {
     if (!arrival->has_snapshot()) continue;
     realtime::Packed& packed = arrival->packed;
-    Sha256 sha;
-    sha.add(view(arrival->snapshot.bytes));
-    sha.hex().copy(packed.sha256.data(), packed.sha256.size());
+    packed.name(view(arrival->snapshot.bytes));
     arrival->id = packed.id();
     const realtime::Stamp stamp{intake.run_id, arrival->id, arrival->snapshot_time,
                                 arrival->is_fetch_time ? std::optional{packed.at} : std::nullopt};

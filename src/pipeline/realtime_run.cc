@@ -20,6 +20,7 @@ constexpr std::int64_t kMostMissedRows = 5000;
 
 RealtimeState with_settings(RealtimeState state, const FeedConfig& feed) {
   state.schedule = feed.schedule;
+  state.paired_with = feed.realtime.paired_with;
   return state;
 }
 
@@ -36,6 +37,7 @@ class RealtimeRun : Attempt {
         companions_(log, state_, batch.peers) {}
 
   RecordsIngested run() && {
+    is_fetched_ = is_polled_;
     const std::string state_before = log_.state().empty() ? state_.json() : log_.state();
     const Result<> attempted = attempt();
     if (!attempted) {

@@ -48,6 +48,12 @@ std::string pack_prefix(std::string_view feed_id, Instant hour) {
 
 }  // namespace
 
+void Packed::name(std::string_view bytes) {
+  Sha256 hash;
+  hash.add(bytes);
+  hash.hex().copy(sha256.data(), sha256.size());
+}
+
 std::string Packed::id() const { return formatted("{}-{}", at.compact(), sha().substr(0, kIdDigits)); }
 
 void Frame::add(Packed& entry, std::string_view bytes) {
@@ -134,9 +140,9 @@ Result<std::string_view> PackReader::read(const Packed& entry) {
   }
   if (std::uint64_t{entry.start} + entry.size > unpacked_.size()) return damaged();
   const std::string_view bytes = view(unpacked_).substr(entry.start, entry.size);
-  Sha256 sha;
-  sha.add(bytes);
-  if (sha.hex() != entry.sha()) return damaged();
+  Packed found;
+  found.name(bytes);
+  if (found.sha256 != entry.sha256) return damaged();
   return bytes;
 }
 

@@ -33,6 +33,8 @@ struct Packed {
   std::array<char, 2> reserved{};
   std::array<char, 64> sha256{};
 
+  /// Sets `sha256`.
+  void name(std::string_view bytes);
   [[nodiscard]] std::string_view sha() const { return {sha256.data(), sha256.size()}; }
   /// 20260302T081500Z-, and the first 16 digits of its SHA-256.
   [[nodiscard]] std::string id() const;

@@ -81,7 +81,8 @@ class Bench:
         scores = apart(score, folder, folder / "lake" / "valid" / "fares" / "aligned_taps")
         for method, each in scores.items():
             print(
-                f"  {method:9} {each.taps:9,} taps: {each.trips:6.2f}% right trips, {each.stops:6.2f}% right stops, {each.ambiguous:5.2f}% ambiguous"
+                f"  {method:9} {each.taps:9,} taps: {each.trips:6.2f}% right trips, "
+                f"{each.stops:6.2f}% right stops, {each.ambiguous:5.2f}% ambiguous"
             )
         return scores
 
@@ -97,7 +98,8 @@ class Bench:
             folder = self.simulated(name, SHARED / f"{feed}.zip", days, conditions)
             subprocess.run(self.align(folder, days[0], days[1] + timedelta(1)), check=True, stdout=subprocess.DEVNULL)
             print(
-                f"Simulated taps on {feed}: positions every {conditions.every} s, {conditions.noise} m of noise, {conditions.skew} s of skew"
+                f"Simulated taps on {feed}: positions every {conditions.every} s, "
+                f"{conditions.noise} m of noise, {conditions.skew} s of skew"
             )
             scores = self.scores(folder)
             self.targets.at_most(f"{name}: taps lost", scores["lost"].taps if "lost" in scores else 0, 0)

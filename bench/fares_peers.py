@@ -8,7 +8,8 @@ import sys
 import duckdb
 
 LOCATED = """
-create macro metres(lat, lon, to_lat, to_lon, east) as 111195 * sqrt((lat - to_lat) ** 2 + ((lon - to_lon) * east) ** 2);
+create macro metres(lat, lon, to_lat, to_lon, east) as
+  111195 * sqrt((lat - to_lat) ** 2 + ((lon - to_lon) * east) ** 2);
 create view calls as
   select trip_id, stop_id, stop_sequence, stop_lat, stop_lon
   from '{lake}/valid/gtfs/stop_times/**/*.parquet' join '{lake}/valid/gtfs/stops/**/*.parquet' using (stop_id);
@@ -16,13 +17,15 @@ create view mounted as
   select transaction_id, tap_timestamp, t.device_id, fare_media_type, amount, currency,
     t.run_id, t.source_line, d.vehicle_id
   from '{lake}/valid/records/fare_taps/**/*.parquet' t
-  asof left join '{lake}/valid/records/devices/**/*.parquet' d on t.device_id = d.device_id and tap_timestamp >= valid_from;
+  asof left join '{lake}/valid/records/devices/**/*.parquet' d
+    on t.device_id = d.device_id and tap_timestamp >= valid_from;
 create view located as
   select t.*, p.* exclude (vehicle_id, since, timestamp), abs(epoch(p.timestamp) - epoch(t.tap_timestamp))::int as gap,
     cos(radians(latitude)) as east
   from mounted t asof left join (
     -- Half an interval early, so that one join finds the nearest.
-    select vehicle_id, timestamp, make_timestamptz(epoch_us(timestamp) - 10000000) as since, trip_id, latitude, longitude
+    select vehicle_id, timestamp, make_timestamptz(epoch_us(timestamp) - 10000000) as since,
+      trip_id, latitude, longitude
     from '{lake}/valid/realtime/vehicle_positions/**/*.parquet') p
   on t.vehicle_id = p.vehicle_id and t.tap_timestamp >= p.since;
 """
@@ -41,7 +44,8 @@ select * exclude (latitude, longitude, east) from taps left join nearest using (
     "list": LOCATED
     + """
 create view result as
-select * exclude (latitude, longitude, east, stops, places, far), if(gap <= 90 and list_min(far) <= 50, stops[list_position(far, list_min(far))], null) as stop_id
+select * exclude (latitude, longitude, east, stops, places, far),
+  if(gap <= 90 and list_min(far) <= 50, stops[list_position(far, list_min(far))], null) as stop_id
 from (
   select *, list_transform(places, lambda p: metres(latitude, longitude, p.lat, p.lon, east)) as far
   from located left join (
@@ -53,7 +57,8 @@ set memory_limit = '2GB';
 set TimeZone = 'UTC';
 create view result as
 select coalesce(t.day, s.business_date) as day, coalesce(t.currency, s.currency) as currency,
-  if(t.amount is distinct from s.amount, transaction_id, null) as differing, sum(t.amount) as ours, sum(s.amount) as theirs
+  if(t.amount is distinct from s.amount, transaction_id, null) as differing,
+  sum(t.amount) as ours, sum(s.amount) as theirs
 from (select transaction_id, dt as day, currency, if(transaction_type = 'refund', -amount, amount) as amount
       from '{lake}/valid/records/fare_taps/**/*.parquet') t
 full join (from '{lake}/valid/records/settlements/**/*.parquet') s using (transaction_id)

@@ -19,7 +19,7 @@ from zoneinfo import ZoneInfo
 
 import duckdb
 import numpy as np
-import pandas as pd
+import pandas as pd  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 type Floats = NDArray[np.float64]
@@ -254,10 +254,13 @@ class Simulation:
             database.register(name, frame)
         database.execute(f"""
             set enable_progress_bar = false;
-            create macro stamp(second) as strftime(make_timestamp(floor(second)::bigint * 1000000), '%Y-%m-%dT%H:%M:%SZ');
+            create macro stamp(second) as
+              strftime(make_timestamp(floor(second)::bigint * 1000000), '%Y-%m-%dT%H:%M:%SZ');
             create table made as
-              select printf('%016x', hash(number)) as transaction_id, taps.*, device, skew, if(trip is null, '', sends) as sends
-              from taps asof join (select device, since, if(stop = '', vehicle, 'gate ' || stop) as vehicle from mounts) m
+              select printf('%016x', hash(number)) as transaction_id, taps.*, device, skew,
+                if(trip is null, '', sends) as sends
+              from taps
+              asof join (select device, since, if(stop = '', vehicle, 'gate ' || stop) as vehicle from mounts) m
                 on taps.vehicle = m.vehicle and taps.time >= m.since
               join devices using (device) order by time + skew, number;
             copy (select transaction_id, stamp(time + skew) as tap_timestamp, device as device_id,
@@ -291,7 +294,8 @@ def score(folder: Path, aligned: Path) -> dict[str, Score]:
     """By method. A tap that is missing from the aligned ones is under `lost`."""
     rows = sql(f"""
         select coalesce(method, 'lost'), count(*),
-          100 * avg((a.trip_id is not distinct from t.trip_id and a.service_date is not distinct from t.service_date)::int),
+          100 * avg((a.trip_id is not distinct from t.trip_id
+            and a.service_date is not distinct from t.service_date)::int),
           100 * avg((a.stop_id is not distinct from t.stop_id)::int), 100 * avg(coalesce(ambiguous, false)::int)
         from '{folder}/truth.parquet' t left join '{aligned}/**/*.parquet' a using (transaction_id)
         group by all order by all""")

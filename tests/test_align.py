@@ -6,8 +6,8 @@ from datetime import date
 
 import pytest
 
-from conftest import ROOT
 from agency import Agency, at, mount, seen, tap
+from conftest import ROOT
 from feeds import DATE, add, cells, feed, row, swap
 
 sys.path.append(str(ROOT / "bench"))

@@ -7,17 +7,24 @@ from decimal import Decimal
 
 import pytest
 
+from agency import Agency, at, mount, settlement, tap
 from buckets import only
 from conftest import PROGRAM
-from agency import Agency, at, mount, settlement, tap
 from feeds import DATE, feed, swap
 from records import CARD, KEY, ndjson, table
 from runs import Project, zipped
 
 TUESDAY = "2026-03-03"
-CAUSES = (
-    "other_day in_transit overdue settled_late amount_differs only_theirs duplicate_reference total_differs".split()
-)
+CAUSES = [
+    "other_day",
+    "in_transit",
+    "overdue",
+    "settled_late",
+    "amount_differs",
+    "only_theirs",
+    "duplicate_reference",
+    "total_differs",
+]
 
 
 @pytest.fixture

@@ -215,7 +215,7 @@ class RealtimeRun : Attempt {
       const std::string_view name = realtime::table_of(part++).name;
       if (!tally.balances())
         return fail(Blame::data, "the entities of {} do not add up, which is a bug in gateline", name);
-      if (tally.total > 0) summary_.tables.emplace_back(name, tally);
+      if (tally.total + tally.cells > 0) summary_.tables.emplace_back(name, tally);
       summary_.tally += tally;
     }
     for (std::size_t status = 0; status < ticks_.size(); ++status)

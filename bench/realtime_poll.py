@@ -93,8 +93,9 @@ def main() -> int:
     server = Server(network, feeds)
     seconds, cpu_seconds, megabytes = asyncio.run(watch(arguments.gateline, folder, server, feeds, arguments.ticks))
     lake = folder / "lake"
+    answered = f"max(epoch(started_at) % {EVERY} + duration_ms / 1000)"
     outcomes = duckdb.sql(
-        f"select feed_id, count(*), count(*) filter (status = 'fetched'), max(epoch(started_at) % {EVERY} + duration_ms / 1000) "
+        f"select feed_id, count(*), count(*) filter (status = 'fetched'), {answered} "
         f"from '{lake}/outcomes/**/*.parquet' where step = 'fetch' and feed_id like '%-%' group by feed_id"
     ).fetchall()
     healthy = [row for row in outcomes if row[0] not in server.hanging]
@@ -102,9 +103,8 @@ def main() -> int:
     print(f"{len(feeds)} feeds, of which {len(server.hanging)} hang, for {arguments.ticks} ticks")
     print("  bytes of a snapshot:", {kind: len(body) for kind, body in server.bodies.items()})
     print(f"  {duckdb.sql(published).fetchall()[0][0]:,} entities published")
-    print(
-        f"  {cpu_seconds:.1f} s of CPU in {seconds:.0f} s; the last answer came {max(row[3] for row in healthy):.1f} s into its tick"
-    )
+    print(f"  {cpu_seconds:.1f} s of CPU in {seconds:.0f} s")
+    print(f"  the latest answer came {max(row[3] for row in healthy):.1f} s into its tick")
     targets = Targets()
     due = (len(feeds) - len(server.hanging)) * arguments.ticks
     fetched = sum(min(row[2], server.served[row[0]], arguments.ticks) for row in healthy)

@@ -38,7 +38,14 @@ def main() -> int:
     ours = json.loads(subprocess.run([*ingest, live, *options], check=True, capture_output=True).stdout)["rules"]
     seconds += time.perf_counter() - started
 
-    inputs = ["-tu", live / "trip-updates.pb", "-vp", live / "vehicle-positions.pb", "-sa", live / "alerts.pb"]
+    inputs: list[str | Path] = [
+        "-tu",
+        live / "trip-updates.pb",
+        "-vp",
+        live / "vehicle-positions.pb",
+        "-sa",
+        live / "alerts.pb",
+    ]
     validator = Path(sys.prefix, "realtime/bin/gtfs-rt-validator")
     peer = run_once([validator, "-gtfs", timetable, *inputs, "--at", "2025-11-06T21:04:20Z", "--out", folder / "peer"])
     notices = json.loads((folder / "peer/report.json").read_text())["notices"]

@@ -56,7 +56,8 @@ def compare(live, folder, tmp_path):
             fields = ", ".join(
                 each for each in theirs[1:] if each not in ("feed_timestamp", "entity_index", "entity_id", "null")
             )
-            kept = f"select {fields} from {expected} where (sha, entity_index) in (select snapshot_id[18:], entity_index from {live.scan(table)})"
+            places = f"select snapshot_id[18:], entity_index from {live.scan(table)}"
+            kept = f"select {fields} from {expected} where (sha, entity_index) in ({places})"
             assert sql(f"select {fields} from {expected} except {kept}").fetchall() == []
     return unused
 
@@ -67,10 +68,8 @@ def test_real_snapshots_decode_as_in_the_official_bindings(shared, live, tmp_pat
     compare(live, shared / "gtfs-rt" / name, tmp_path)
 
 
-INTEGERS = (
-    "is_deleted delay uncertainty stop_sequence current_stop_sequence occupancy_percentage carriage_sequence "
-    "direction_id route_type"
-).split()
+INTEGERS = {"is_deleted", "delay", "uncertainty", "stop_sequence", "current_stop_sequence", "occupancy_percentage"}
+INTEGERS |= {"carriage_sequence", "direction_id", "route_type"}
 TIMES = ("timestamp", "time", "scheduled_time", "start", "end")
 REPEATED = ("StopTimeUpdate", "Carriage", "Range", "Selector", "Translation", "LocalizedImage")
 

@@ -114,8 +114,11 @@ bool look_up(Dictionary& dictionary, Texts texts, std::size_t stride, std::size_
              std::span<std::uint32_t> codes) {
   const std::size_t before = dictionary.size();
   for (std::size_t index = 0; index < texts.size(); ++index) {
-    const bool repeats = index >= stride && same_id(texts[index], texts[index - stride]);
-    codes[index] = repeats ? codes[index - stride] : dictionary.code_of(texts[index]);
+    const std::string_view text = texts[index];
+    const auto is_same = [&](std::string_view other) {
+      return text.size() == other.size() && (text.data() == other.data() || same_id(text, other));
+    };
+    codes[index] = index >= stride && is_same(texts[index - stride]) ? codes[index - stride] : dictionary.code_of(text);
   }
   const std::size_t values = earlier_values + texts.size();
   const bool distinct = values >= kLeastToJudge && dictionary.size() > values - values / 32;

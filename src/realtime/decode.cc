@@ -85,17 +85,17 @@ class Decoder {
   // clang-format off
   void read(std::string_view bytes, FeedHeader& to) {
     for (Wire in = wire(bytes); in.more();) switch (const std::uint32_t tag = in.tag()) {
-      case bytes_at(1): to.gtfs_realtime_version = text(in, "gtfs_realtime_version"); break;
+      case bytes_at(1): text(in, to.gtfs_realtime_version, "gtfs_realtime_version"); break;
       case varint_at(2): to.incrementality = name(in, kIncrementality, "incrementality"); break;
       case varint_at(3): to.timestamp = time(in); break;
-      case bytes_at(4): to.feed_version = free_text(in, "feed_version"); break;
+      case bytes_at(4): free_text(in, to.feed_version, "feed_version"); break;
       default: in.skip(tag);
     }
   }
 
   void read(std::string_view bytes, FeedEntity& to) {
     for (Wire in = wire(bytes); in.more();) switch (const std::uint32_t tag = in.tag()) {
-      case bytes_at(1): to.id = text(in, "id"); break;
+      case bytes_at(1): text(in, to.id, "id"); break;
       case varint_at(2): to.is_deleted = in.varint() != 0; break;
       case bytes_at(3): read(in.bytes(), given(to.trip_update), to.stop_time_updates); break;
       case bytes_at(4): read(in.bytes(), given(to.vehicle)); break;
@@ -111,12 +111,12 @@ class Decoder {
   void read(std::string_view bytes, TripDescriptor& to) {
     to.is_given = true;
     for (Wire in = wire(bytes); in.more();) switch (const std::uint32_t tag = in.tag()) {
-      case bytes_at(1): to.trip_id = text(in, "trip.trip_id"); break;
-      case bytes_at(2): to.start_time = text(in, "trip.start_time"); break;
-      case bytes_at(3): to.start_date = text(in, "trip.start_date"); break;
+      case bytes_at(1): text(in, to.trip_id, "trip.trip_id"); break;
+      case bytes_at(2): text(in, to.start_time, "trip.start_time"); break;
+      case bytes_at(3): text(in, to.start_date, "trip.start_date"); break;
       case varint_at(4): to.schedule_relationship = name(in, kTripRelationship, "trip.schedule_relationship"); break;
-      case bytes_at(5): to.route_id = text(in, "trip.route_id"); break;
-      case varint_at(6): to.direction_id = count(in, "trip.direction_id"); break;
+      case bytes_at(5): text(in, to.route_id, "trip.route_id"); break;
+      case varint_at(6): count(in, to.direction_id, "trip.direction_id"); break;
       case bytes_at(7): read_modified_trip(in.bytes(), to); break;
       default: in.skip(tag);
     }
@@ -124,19 +124,19 @@ class Decoder {
 
   void read_modified_trip(std::string_view bytes, TripDescriptor& to) {
     for (Wire in = wire(bytes); in.more();) switch (const std::uint32_t tag = in.tag()) {
-      case bytes_at(1): to.modifications_id = text(in, "modified_trip.modifications_id"); break;
-      case bytes_at(2): to.affected_trip_id = text(in, "modified_trip.affected_trip_id"); break;
-      case bytes_at(3): to.modified_start_time = text(in, "modified_trip.start_time"); break;
-      case bytes_at(4): to.modified_start_date = text(in, "modified_trip.start_date"); break;
+      case bytes_at(1): text(in, to.modifications_id, "modified_trip.modifications_id"); break;
+      case bytes_at(2): text(in, to.affected_trip_id, "modified_trip.affected_trip_id"); break;
+      case bytes_at(3): text(in, to.modified_start_time, "modified_trip.start_time"); break;
+      case bytes_at(4): text(in, to.modified_start_date, "modified_trip.start_date"); break;
       default: in.skip(tag);
     }
   }
 
   void read(std::string_view bytes, VehicleDescriptor& to) {
     for (Wire in = wire(bytes); in.more();) switch (const std::uint32_t tag = in.tag()) {
-      case bytes_at(1): to.id = text(in, "vehicle.id"); break;
-      case bytes_at(2): to.label = free_text(in, "vehicle.label"); break;
-      case bytes_at(3): to.license_plate = free_text(in, "vehicle.license_plate"); break;
+      case bytes_at(1): text(in, to.id, "vehicle.id"); break;
+      case bytes_at(2): free_text(in, to.label, "vehicle.label"); break;
+      case bytes_at(3): free_text(in, to.license_plate, "vehicle.license_plate"); break;
       case varint_at(4): to.wheelchair_accessible = name(in, kWheelchair, "vehicle.wheelchair_accessible"); break;
       default: in.skip(tag);
     }
@@ -156,22 +156,22 @@ class Decoder {
 
   void read(std::string_view bytes, TripProperties& to) {
     for (Wire in = wire(bytes); in.more();) switch (const std::uint32_t tag = in.tag()) {
-      case bytes_at(1): to.trip_id = text(in, "trip_properties.trip_id"); break;
-      case bytes_at(2): to.start_date = text(in, "trip_properties.start_date"); break;
-      case bytes_at(3): to.start_time = text(in, "trip_properties.start_time"); break;
-      case bytes_at(4): to.shape_id = text(in, "trip_properties.shape_id"); break;
-      case bytes_at(5): to.trip_headsign = free_text(in, "trip_properties.trip_headsign"); break;
-      case bytes_at(6): to.trip_short_name = free_text(in, "trip_properties.trip_short_name"); break;
+      case bytes_at(1): text(in, to.trip_id, "trip_properties.trip_id"); break;
+      case bytes_at(2): text(in, to.start_date, "trip_properties.start_date"); break;
+      case bytes_at(3): text(in, to.start_time, "trip_properties.start_time"); break;
+      case bytes_at(4): text(in, to.shape_id, "trip_properties.shape_id"); break;
+      case bytes_at(5): free_text(in, to.trip_headsign, "trip_properties.trip_headsign"); break;
+      case bytes_at(6): free_text(in, to.trip_short_name, "trip_properties.trip_short_name"); break;
       default: in.skip(tag);
     }
   }
 
   void read(StopTimeUpdate& to) {
     for (Wire in = wire(to.bytes); in.more();) switch (const std::uint32_t tag = in.tag()) {
-      case varint_at(1): to.stop_sequence = count(in, "stop_sequence"); break;
+      case varint_at(1): count(in, to.stop_sequence, "stop_sequence"); break;
       case bytes_at(2): read(in.bytes(), to.arrival); break;
       case bytes_at(3): read(in.bytes(), to.departure); break;
-      case bytes_at(4): to.stop_id = text(in, "stop_id"); break;
+      case bytes_at(4): text(in, to.stop_id, "stop_id"); break;
       case varint_at(5): to.schedule_relationship = name(in, kStopRelationship, "schedule_relationship"); break;
       case bytes_at(6): read_stop_time_properties(in.bytes(), to); break;
       case varint_at(7):
@@ -185,8 +185,8 @@ class Decoder {
   void read_stop_time_properties(std::string_view bytes, StopTimeUpdate& to) {
     to.has_more = true;
     for (Wire in = wire(bytes); in.more();) switch (const std::uint32_t tag = in.tag()) {
-      case bytes_at(1): to.assigned_stop_id = text(in, "assigned_stop_id"); break;
-      case bytes_at(2): to.stop_headsign = free_text(in, "stop_headsign"); break;
+      case bytes_at(1): text(in, to.assigned_stop_id, "assigned_stop_id"); break;
+      case bytes_at(2): free_text(in, to.stop_headsign, "stop_headsign"); break;
       case varint_at(3): to.pickup_type = name(in, kBoarding, "pickup_type"); break;
       case varint_at(4): to.drop_off_type = name(in, kBoarding, "drop_off_type"); break;
       default: in.skip(tag);
@@ -209,14 +209,14 @@ class Decoder {
     for (Wire in = wire(bytes); in.more();) switch (const std::uint32_t tag = in.tag()) {
       case bytes_at(1): read(in.bytes(), to.trip); break;
       case bytes_at(2): read_position(in.bytes(), to); break;
-      case varint_at(3): to.current_stop_sequence = count(in, "current_stop_sequence"); break;
+      case varint_at(3): count(in, to.current_stop_sequence, "current_stop_sequence"); break;
       case varint_at(4): to.current_status = name(in, kStopStatus, "current_status"); break;
       case varint_at(5): to.timestamp = time(in); break;
       case varint_at(6): to.congestion_level = name(in, kCongestion, "congestion_level"); break;
-      case bytes_at(7): to.stop_id = text(in, "stop_id"); break;
+      case bytes_at(7): text(in, to.stop_id, "stop_id"); break;
       case bytes_at(8): read(in.bytes(), to.vehicle); break;
       case varint_at(9): to.occupancy_status = name(in, kOccupancy, "occupancy_status"); break;
-      case varint_at(10): to.occupancy_percentage = count(in, "occupancy_percentage"); break;
+      case varint_at(10): count(in, to.occupancy_percentage, "occupancy_percentage"); break;
       case bytes_at(11): read(in.bytes(), to.carriages.emplace_back()); break;
       default: in.skip(tag);
     }
@@ -236,11 +236,11 @@ class Decoder {
 
   void read(std::string_view bytes, CarriageDetails& to) {
     for (Wire in = wire(bytes); in.more();) switch (const std::uint32_t tag = in.tag()) {
-      case bytes_at(1): to.id = text(in, "carriage.id"); break;
-      case bytes_at(2): to.label = free_text(in, "carriage.label"); break;
+      case bytes_at(1): text(in, to.id, "carriage.id"); break;
+      case bytes_at(2): free_text(in, to.label, "carriage.label"); break;
       case varint_at(3): to.occupancy_status = name(in, kOccupancy, "carriage.occupancy_status"); break;
       case varint_at(4): to.occupancy_percentage = integer(in); break;
-      case varint_at(5): to.carriage_sequence = count(in, "carriage.carriage_sequence"); break;
+      case varint_at(5): count(in, to.carriage_sequence, "carriage.carriage_sequence"); break;
       default: in.skip(tag);
     }
   }
@@ -271,29 +271,29 @@ class Decoder {
 
   void read(std::string_view bytes, EntitySelector& to) {
     for (Wire in = wire(bytes); in.more();) switch (const std::uint32_t tag = in.tag()) {
-      case bytes_at(1): to.agency_id = text(in, "informed_entity.agency_id"); break;
-      case bytes_at(2): to.route_id = text(in, "informed_entity.route_id"); break;
+      case bytes_at(1): text(in, to.agency_id, "informed_entity.agency_id"); break;
+      case bytes_at(2): text(in, to.route_id, "informed_entity.route_id"); break;
       case varint_at(3): to.route_type = integer(in); break;
       case bytes_at(4): read(in.bytes(), to.trip); break;
-      case bytes_at(5): to.stop_id = text(in, "informed_entity.stop_id"); break;
-      case varint_at(6): to.direction_id = count(in, "informed_entity.direction_id"); break;
+      case bytes_at(5): text(in, to.stop_id, "informed_entity.stop_id"); break;
+      case varint_at(6): count(in, to.direction_id, "informed_entity.direction_id"); break;
       default: in.skip(tag);
     }
   }
 
   void read(std::string_view bytes, Translation& to, std::string_view field) {
     for (Wire in = wire(bytes); in.more();) switch (const std::uint32_t tag = in.tag()) {
-      case bytes_at(1): to.text = free_text(in, field); break;
-      case bytes_at(2): to.language = free_text(in, field); break;
+      case bytes_at(1): free_text(in, to.text, field); break;
+      case bytes_at(2): free_text(in, to.language, field); break;
       default: in.skip(tag);
     }
   }
 
   void read(std::string_view bytes, LocalizedImage& to, std::string_view field) {
     for (Wire in = wire(bytes); in.more();) switch (const std::uint32_t tag = in.tag()) {
-      case bytes_at(1): to.url = free_text(in, field); break;
-      case bytes_at(2): to.media_type = free_text(in, field); break;
-      case bytes_at(3): to.language = free_text(in, field); break;
+      case bytes_at(1): free_text(in, to.url, field); break;
+      case bytes_at(2): free_text(in, to.media_type, field); break;
+      case bytes_at(3): free_text(in, to.language, field); break;
       default: in.skip(tag);
     }
   }
@@ -316,23 +316,26 @@ class Decoder {
   [[gnu::always_inline]] static PosixTime time(Wire& in) { return {static_cast<std::int64_t>(in.varint())}; }
   [[gnu::always_inline]] static std::int32_t integer(Wire& in) { return static_cast<std::int32_t>(in.varint()); }
 
-  /// A uint32, which is stored as an int32.
-  [[gnu::always_inline]] Number count(Wire& in, std::string_view field) {
+  /// A uint32, which is stored as an int32. These set the field in place, since copying an optional that has just been
+  /// built stalls the processor.
+  [[gnu::always_inline]] void count(Wire& in, Number& to, std::string_view field) {
     const auto number = static_cast<std::uint32_t>(in.varint());
+    to.emplace(static_cast<std::int32_t>(number));
     if (std::in_range<std::int32_t>(number)) [[likely]]
-      return static_cast<std::int32_t>(number);
+      return;
     note(Oddity::Kind::too_large, field, number);
-    return std::nullopt;
+    to.reset();
   }
 
-  [[gnu::always_inline]] Text text(Wire& in, std::string_view field, Oddity::Kind fault = Oddity::Kind::bad_text) {
+  [[gnu::always_inline]] void text(Wire& in, Text& to, std::string_view field,
+                                   Oddity::Kind fault = Oddity::Kind::bad_text) {
     const std::string_view bytes = in.bytes();
-    if (is_plain(bytes) || accepts(bytes, field, fault)) [[likely]]
-      return bytes;
-    return std::nullopt;
+    to.emplace(bytes.data(), bytes.size());
+    if (!is_plain(bytes) && !accepts(bytes, field, fault)) [[unlikely]]
+      to.reset();
   }
-  [[gnu::always_inline]] Text free_text(Wire& in, std::string_view field) {
-    return text(in, field, Oddity::Kind::bad_free_text);
+  [[gnu::always_inline]] void free_text(Wire& in, Text& to, std::string_view field) {
+    text(in, to, field, Oddity::Kind::bad_free_text);
   }
 
   [[gnu::always_inline]] std::string_view name(Wire& in, std::span<const std::string_view> names,

@@ -72,7 +72,7 @@ class Rows::Adder {
 
  private:
   template <class T>
-  void put(Column& column, T value) {
+  [[gnu::always_inline]] void put(Column& column, const T& value) {
     if (column.defined.size() != entity_) flags_at(column.defined, entity_, 0);
     column.defined.push_back(1);
     std::get<Buffer<T>>(column.values).push_back(value);
@@ -111,7 +111,9 @@ void Rows::write(const Column& column, std::span<const T> values, lake::ColumnWr
   }
   const bool is_full = values.size() == entities();
   if constexpr (std::same_as<T, std::string_view>) {
-    if (is_full && std::ranges::all_of(values, [&](T text) { return same_id(text, values[0]); }))
+    if (is_full && std::ranges::all_of(values, [&](T text) {
+          return text.size() == values[0].size() && (text.data() == values[0].data() || same_id(text, values[0]));
+        }))
       return to.write_constant(rows_, values[0]);
   }
   defined.resize(is_full ? 0 : rows_);

@@ -3,6 +3,8 @@
 import base64
 import hashlib
 import hmac
+import ssl
+import subprocess
 import time
 
 import pytest
@@ -177,3 +179,19 @@ def test_a_next_link_to_another_server_is_not_followed(project, vendor):
         project.configure(taps=vendor.feed("link"))
         project.one(status=3)
         assert "not the feed's own" in project.done.stderr and not other.requests
+
+
+def test_https_needs_a_certificate_that_is_trusted(project, vendor):
+    key, certificate = project.folder / "key.pem", project.folder / "ca.pem"
+    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=vendor -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    vendor.get_request = lambda: (context.wrap_socket(vendor.socket.accept()[0], server_side=True), None)
+    vendor.url = vendor.url.replace("http:", "https:")
+    project.configure(taps=vendor.feed())
+    project.one(status=3)
+    assert project.fetches("taps") == [("failed", None, "tls_error")] and not vendor.requests
+    project.configure(taps=vendor.feed("link", 'ca_file = "ca.pem"'))
+    project.one()
+    vendor.check(project)

@@ -1,5 +1,6 @@
 """Paging, and that no partial pull passes for a whole one."""
 
+import gzip
 import json
 
 import pytest
@@ -64,6 +65,17 @@ def test_a_post_carries_the_paging_in_its_body(project, vendor, key):
     assert {(call.command, call.path, call.params["agency"]) for call in vendor.requests} == {
         ("POST", "/taps?v=2", "a&b")
     }
+
+
+def test_a_compressed_page_is_held_to_the_size_limit_once_decoded(project, vendor):
+    body = gzip.compress(json.dumps({"transactions": vendor.records}).encode() + b" " * 100_000)
+    vendor.meddle = lambda call: call.answer(200, body, Content_Encoding="gzip")
+    project.configure(taps=vendor.feed("cursor", 'max_size = "50KB"'))
+    project.one(status=1)
+    assert project.fetches("taps") == [("failed", 200, "too_large")]
+    project.configure(taps=vendor.feed())
+    project.one()
+    vendor.check(project)
 
 
 def test_a_cursor_stays_text(project, vendor):

@@ -25,8 +25,8 @@ Result<> check_header(const Section& section, std::string_view key, std::string_
 
 /// From STEMenv or STEMfile. No mistake repeats a value, which may be the secret itself.
 Result<fetch::Secret> read_secret(Section& section, const std::string& stem) {
-  const fetch::Secret secret{GL_TRY(section.text(stem + "env")).value_or(""),
-                             GL_TRY(section.path(stem + "file")).value_or("")};
+  fetch::Secret secret{GL_TRY(section.text(stem + "env")).value_or(""),
+                       GL_TRY(section.path(stem + "file")).value_or("")};
   if (!secret.variable.empty() && !secret.file.empty()) {
     return section.mistake(stem + "env", formatted("give {0}env or {0}file, not both.", stem));
   }
@@ -43,7 +43,7 @@ Result<fetch::Secret> read_secret(Section& section, const std::string& stem) {
 }
 
 Result<fetch::Secret> require_secret(Section& section, const std::string& name) {
-  const fetch::Secret secret = GL_TRY(read_secret(section, name + '_'));
+  fetch::Secret secret = GL_TRY(read_secret(section, name + '_'));
   if (secret.named() && !has_key(section, name)) return secret;
   return section.mistake(name, formatted("a secret is named, never written here: give {0}_env, an environment "
                                          "variable, or {0}_file.",

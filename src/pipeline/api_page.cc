@@ -184,10 +184,10 @@ class Envelope {
 
   [[nodiscard]] Result<std::string> next() const {
     const bool is_link = paging_.type == Paging::Type::link;
-    const std::string next = !paging_.next.empty()          ? text_at(paging_.next)
-                             : !paging_.next_header.empty() ? response_.header(paging_.next_header)
-                             : is_link                      ? next_link(response_.header("link"))
-                                                            : "";
+    std::string next = !paging_.next.empty()          ? text_at(paging_.next)
+                       : !paging_.next_header.empty() ? response_.header(paging_.next_header)
+                       : is_link                      ? next_link(response_.header("link"))
+                                                      : "";
     if (const auto value = at(paging_.next); value && next.empty() && is_set(*value)) {
       return fail(Blame::usage, "paging.next must name a string or a number, and {} is neither",
                   printable(paging_.next));

@@ -92,10 +92,13 @@ Archiving::Archiving(const lake::FeedLog& log, const lake::Run& run, std::string
     if (raw.sha256 == last.sha256 && raw.sealed_fingerprint.empty() == last.sealed_fingerprint.empty() &&
         GL_TRY(log.store().exists(files.empty() ? last.key : last.key + files.back())))
       return last;
-    raw.key = lake::raw_key(run.feed_id, run.started, raw.sha256, files.empty() ? extension_of(input) : "");
-    if (!files.empty()) raw.key += '/';
-    if (seal != nullptr) raw.key += records::kSealedExtension;
-    return raw;
+    // No two sealings give the same bytes, so one must not replace another of the same input and second.
+    for (Instant arrived = run.started;; arrived.micros += 1'000'000) {
+      raw.key = lake::raw_key(run.feed_id, arrived, raw.sha256, files.empty() ? extension_of(input) : "");
+      if (!files.empty()) raw.key += '/';
+      if (seal != nullptr) raw.key += records::kSealedExtension;
+      if (seal == nullptr || !GL_TRY(log.store().exists(raw.key))) return raw;
+    }
   };
   finished_ =
       std::async(std::launch::async, [this, stage, files = std::move(files), last = std::move(last)]() -> Result<> {

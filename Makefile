@@ -44,6 +44,14 @@ $(ENV)/httpfs/.made: $(ENV)/.made
 	$(ENV)/bin/python -m pip install -q --no-deps --upgrade --target $(@D) duckdb-extension-httpfs==$(DUCKDB)
 	@touch $@
 
+# The official GTFS-Realtime bindings and another validator, to compare with. It uses the environment's pyarrow.
+$(ENV)/realtime/.made: $(ENV)/.made
+	$(ENV)/bin/python -m venv --system-site-packages $(@D)
+	$(@D)/bin/pip install -q 'gtfs-realtime-bindings>=3' gtfs-rt-validator==0.3.0
+	@touch $@
+
+test bench-realtime bench-realtime_rules: $(ENV)/realtime/.made
+
 # For tests/heavy and the benchmark of the marts.
 $(ENV)/gtfs-kit/.made: $(ENV)/.made
 	$(ENV)/bin/python -m venv $(@D)
@@ -56,12 +64,8 @@ install: build
 	@deploy/install.sh "$(CONDA)" "$(ENV)" "$(BUILD)" "$(PREFIX)"
 
 demo: build
-	@rm -rf $(BUILD)/demo-lake
-	$(BUILD)/gateline ingest examples/harbour --feed harbour --feed-date 2026-03-02 --lake $(BUILD)/demo-lake
-	@echo
-	$(BUILD)/gateline quarantine --lake $(BUILD)/demo-lake
-	@echo
-	$(BUILD)/gateline audit --lake $(BUILD)/demo-lake
+	@rm -rf $(BUILD)/demo
+	@PATH=$(abspath $(BUILD)):$$PATH examples/demo.sh $(BUILD)/demo
 
 test faults: TARGET = gateline gateline-faulty
 test: build $(ENV)/httpfs/.made

@@ -17,6 +17,7 @@ import pytest
 from conftest import PROGRAM
 from feeds import BASE, DATE, cells, feed, swap, write
 from records import KEY, ndjson, ping, tap
+from snapshots import position, snapshot
 from vendor import Vendor, some_taps
 
 CRASHED = 137
@@ -118,7 +119,34 @@ def replay(scene):
     return "replay", "--feed", "feed"
 
 
-SCENARIOS = [timetable, reload, records, correction, dropped_files, api_pages, replay]
+def snapshots(scene, first=0):
+    scene.run(*scene.timetable(BASE))
+    (scene.folder / f"rt{first}").mkdir()
+    for number in range(first, first + 2):
+        time = 1772456400 + 20 * number
+        buses = position("bus-1", 40.0, -75.0, "T1", timestamp=time), position("bus-2", 91.0, -75.0, timestamp=time)
+        (scene.folder / f"rt{first}" / f"{number}.pb").write_bytes(snapshot(time, *buses))
+    return "ingest", f"rt{first}", "--feed", "buses", "--kind", "gtfs-rt", "--schedule", "metro"
+
+
+def compaction(scene):
+    for number in range(3):
+        scene.run(*scene.records([ping(number), ping(number + 10, lat=99)]))
+    for first in (0, 2):
+        scene.run(*snapshots(scene, first))
+    return ("compact",)
+
+
+def alignment(scene):
+    scene.run(*scene.timetable(BASE))
+    align = "align", "--taps", "feed", "--schedule", "metro", "--from", DATE, "--to", DATE
+    scene.run(*scene.records([tap(1, tap_timestamp="2026-03-02T13:00:10Z")], "fare-taps"))
+    scene.run(*align)
+    scene.run(*scene.records([tap(2, tap_timestamp="2026-03-02T14:00:10Z")], "fare-taps"))
+    return align
+
+
+SCENARIOS = [timetable, reload, records, correction, dropped_files, api_pages, snapshots, replay, compaction, alignment]
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ from feeds import BASE, cells, feed, swap, write
 from records import CARD, ndjson, ping, table, tap
 from runs import zipped
 from servers import Site, free_port, wait_until
+from snapshots import position, snapshot
 
 GOOD = zipped(BASE)
 RENAMED = zipped(feed(stops=swap("Mill Pond", "Mill Race")))
@@ -369,3 +370,26 @@ def test_killed_at_random_moments_a_run_still_takes_each_record_once(project):
     project.one()
     assert project.stored("minute(ts) * 60 + second(ts)") == list(range(300))
     assert project.lake.column("outcomes", "sum(total)", "where step = 'publish'") == [300]
+
+
+def test_saved_snapshots_are_taken_once_after_their_timetable(project, site):
+    def late(request):
+        time.sleep(0.2)
+        request.answer(200, GOOD)
+
+    def drop(number):
+        moment = 1772456400 + 20 * number
+        project.drop(f"drop/{number}.pb", snapshot(moment, position("bus", 40.0, -75.0, "T1", timestamp=moment)))
+
+    site.detours["/gtfs.zip"] = [late]
+    project.configure(
+        buses='kind = "gtfs-rt"\npath = "drop/*.pb"\nschedule = "metro"', metro=f'url = "{site.url}/gtfs.zip"'
+    )
+    drop(0)
+    drop(1)
+    lines = project.run()
+    assert list(lines) == ["metro", "buses"] and lines["buses"]["valid"] == 2
+    assert project.one("buses")["status"] == "unchanged"
+    drop(2)
+    line = project.one("buses")
+    assert (line["files"], line["total"], line["valid"]) == (1, 1, 1)

@@ -25,7 +25,7 @@ std::string describe(const pipeline::Summary& summary, std::span<const Notice> n
     if (entry.tier == Tier::p0) grave.emplace_back(entry.rule->code);
   }
   if (!grave.empty()) parts.push_back("P0: " + join(grave, ", "));
-  if (summary.status == Status::blocked && grave.empty() && tally.total == 0)
+  if (summary.status == Status::blocked && parts.empty())
     parts.emplace_back("as in an earlier run; see `gateline quarantine`");
   if (summary.published_blocked) parts.emplace_back("published although blocked");
   for (const auto& [name, count] : summary.counts) {

@@ -58,6 +58,12 @@ $(ENV)/gtfs-kit/.made: $(ENV)/.made
 	$(@D)/bin/pip install -q 'gtfs-kit>=13'
 	@touch $@
 
+$(ENV)/dlt/.made: $(ENV)/.made
+	$(ENV)/bin/python -m venv $(@D)
+	$(@D)/bin/pip install -q 'dlt[parquet,filesystem]>=1.20,<2'
+	@touch $@
+
+bench-api: $(ENV)/dlt/.made
 bench-warehouse: $(ENV)/gtfs-kit/.made
 
 install: build

@@ -38,13 +38,13 @@ dependencies:
   - aws-sdk-cpp
   - libgoogle-cloud-storage-devel
   # What `gateline sql` starts
-  - duckdb-cli >=1.2
+  - duckdb-cli >=1.5
   # Tests and checks
   - python >=3.12,<3.14
   - pytest
   - pytest-xdist
   - pyarrow >=23,<24
-  - python-duckdb >=1.2
+  - python-duckdb >=1.5
   - polars >=1.20
   - pandas
   - pydantic >=2

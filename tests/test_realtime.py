@@ -180,6 +180,20 @@ def test_the_breaker_blocks_a_changed_format_and_its_pack_can_be_taken_again(liv
         assert live.ingest([b"<html>"], "--publish-blocked", status=1)["status"] == "blocked"
 
 
+def test_snapshots_that_are_cut_short_do_not_block_the_rest(live):
+    files = [snapshot(at, bus(at=at))[: -1 if at % 3 == 0 else None] for at in range(NOW, NOW + 150)]
+    line = live.ingest(files)
+    assert (line["status"], line["valid"], line["quarantined"]) == ("published", 100, 50)
+
+
+def test_a_snapshot_past_the_limits_is_refused_and_the_rest_goes_in(live):
+    folder = live.save([snapshot(NOW, bus()), snapshot(NOW + 20) + b"\x12\x00" * 1_000_001, b""])
+    os.truncate(folder / "2.pb", 2**28 + 1)
+    line = live.ingest(folder, status=1)
+    assert (line["valid"], line["failed"], "over 256 MB" in line["error"]) == (1, 1, True)
+    assert live.ledger("message") == [("The snapshot has more than 1,000,000 entities.",)]
+
+
 def test_a_repeated_position_is_a_duplicate_and_the_same_input_goes_in_once(live):
     parked, renumbered = bus("V2"), bus("V2") | {"id": "7"}
     first = [snapshot(NOW, bus(), parked), snapshot(NOW + 20, bus(at=NOW + 20), renumbered)]

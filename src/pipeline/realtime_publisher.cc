@@ -48,6 +48,7 @@ Result<> RealtimePublisher::enter(const Arrival& arrival, const realtime::SetAsi
     id += formatted(":{}#{}", lost.field, &lost - arrival.verdict.set_aside.data());
   } else if (GL_TRY(digests_.insert(arrival.day, hash_bytes(lost.original, kBadRecord)))) {
     ++tally.quarantined;
+    lost_snapshots_ += lost.entity == 0 ? 1 : 0;
     ++tally.reasons[std::to_underlying(rule.reason)];
   } else {
     ++tally.duplicate;

@@ -25,6 +25,9 @@ class RealtimePublisher {
 
   [[nodiscard]] const std::array<Tally, realtime::kParts>& tallies() const { return tallies_; }
 
+  /// The snapshots that were quarantined whole.
+  [[nodiscard]] std::uint64_t lost_snapshots() const { return lost_snapshots_; }
+
  private:
   Result<> enter(const Arrival& arrival, const realtime::SetAside& lost, std::string_view raw_path);
 
@@ -35,6 +38,7 @@ class RealtimePublisher {
   lake::LedgerFiles ledger_;
   std::map<std::pair<std::size_t, Date>, lake::ParquetWriter> writers_;
   std::array<Tally, realtime::kParts> tallies_;
+  std::uint64_t lost_snapshots_ = 0;
   /// Of the harvest in hand: its partition, and the positions that have been dealt with.
   Date day_;
   std::size_t positions_ = 0;

@@ -74,6 +74,7 @@ class RealtimeRun : Attempt {
     GL_TRY(files.publisher.close());
     raw_path_ = files.packs.key();
     GL_TRY(sum_up(files.publisher));
+    check_breaker(files.publisher.lost_snapshots());
     const std::vector<Notice> by_hour = decide();
 
     state_.polled.is_stuck |= is_polled_ && summary_.status == Status::blocked;
@@ -226,25 +227,27 @@ class RealtimeRun : Attempt {
     return {};
   }
 
+  [[nodiscard]] bool has_sound() const { return summary_.tally.valid > 0 || sound_ > 0; }
+
+  /// The rate is of entities: the snapshots around one that was cut short are none the worse for it.
+  void check_breaker(std::uint64_t lost_snapshots) {
+    const Tally& tally = summary_.tally;
+    const std::uint64_t bad = tally.quarantined - lost_snapshots;
+    // An empty or unchanged snapshot has no new entities, and yet shows that the feed is sound.
+    const bool is_rate_high =
+        policy_.trips_breaker(bad, bad + std::max<std::uint64_t>(tally.valid, has_sound() ? 1 : 0));
+    if (!is_rate_high && (has_sound() || refused_again_ + undecodable_ == 0)) return;
+    Findings& out = hours_.rbegin()->second;
+    out.part = realtime::kMessage;
+    out.snapshot_id = out.entity_id = {};
+    out.add("realtime_circuit_breaker", "{}",
+            is_rate_high       ? formatted("{} of {} new entities are bad", grouped(bad), grouped(bad + tally.valid))
+            : undecodable_ > 0 ? "no snapshot can be decoded"
+                               : "it still has what was refused before");
+  }
+
   /// Sets the status, and returns the notices of each hour.
   std::vector<Notice> decide() {
-    const Tally& tally = summary_.tally;
-    const bool has_sound = tally.valid > 0 || sound_ > 0;
-    // An empty or unchanged snapshot has no new records, and yet shows that the feed is sound.
-    const std::uint64_t judged = tally.total - tally.duplicate;
-    if (policy_.trips_breaker(tally.quarantined, judged + (judged == tally.quarantined && sound_ > 0 ? 1 : 0)) ||
-        (!has_sound && refused_again_ + undecodable_ > 0)) {
-      Findings& out = hours_.rbegin()->second;
-      out.part = realtime::kMessage;
-      out.snapshot_id = out.entity_id = {};
-      if (judged == 0) {
-        out.add("realtime_circuit_breaker", "it still has what was refused before");
-      } else {
-        out.add("realtime_circuit_breaker", "{} of {} are bad", grouped(tally.quarantined),
-                counted(judged, "new record"));
-      }
-    }
-
     std::vector<Notice> by_hour;
     Findings all;
     for (auto& [hour, findings] : hours_) {
@@ -255,7 +258,7 @@ class RealtimeRun : Attempt {
     result_.notices = all.notices(policy_);
 
     const bool is_blocked = std::ranges::contains(by_hour, Tier::p0, &Notice::tier);
-    summary_.published_blocked = is_blocked && batch_.feed.publish_blocked && has_sound;
+    summary_.published_blocked = is_blocked && batch_.feed.publish_blocked && has_sound();
     if (is_blocked && !summary_.published_blocked) {
       summary_.status = Status::blocked;
     } else if (new_ == 0 && sound_ + refused_again_ == 0 && failure_) {

@@ -21,7 +21,9 @@ Result<ServiceDays> Timetables::around(Instant instant, bool needs_shapes) {
     day = {date, {zone.service_day_start(date).micros / realtime::kMicros}, GL_TRY(on(date, needs_shapes))};
     date = date + 1;
   }
-  std::erase_if(loaded_, [](const auto& each) { return each.second.use_count() <= 1; });
+  // Rows may still refer to one that was found damaged part way through their snapshot.
+  std::erase_if(loaded_,
+                [&](const auto& each) { return each.second.use_count() <= 1 && !damaged_.contains(each.first); });
   return around;
 }
 

@@ -239,3 +239,8 @@ def test_an_entry_of_more_than_4_gib(gateline, tmp_path):
             entry.writelines(b"X%d,40,-75,1,%s\n" % (n, wide) for n in range(rows))
         assert archive.getinfo("shapes.txt").file_size > 2**32
     assert f"{rows + 4 + 18:,}" in gateline("validate", "feed.zip").stdout
+
+
+def test_without_stops_the_rules_that_need_them_are_listed_as_not_run(lake):
+    lake.ingest({name: text for name, text in BASE.items() if name != "stops.txt"}, status=1)
+    assert lake.count("notices", "rule_id = 'stop_too_far_from_shape' and total is null and not_run like 'stops.txt%'")

@@ -66,8 +66,9 @@ class Judge {
   void start_checks(bool dated_only) {
     for (const Check& check : all_checks()) {
       if (dated_only && std::ranges::none_of(check.raises, &Rule::is_dated)) continue;
-      const auto missing =
-          std::ranges::find_if(check.needs, [&](const Table* table) { return gate_.given_up(*table).has_value(); });
+      const auto missing = std::ranges::find_if(check.needs, [&](const Table* table) {
+        return gate_.given_up(*table).has_value() || (reading_.needs(*table) && !reading_.has(*table));
+      });
       if (missing == check.needs.end()) {
         check.start(context_);
       } else {

@@ -8,6 +8,7 @@ from exports import clock, every_row, files_in, json_rows
 from feeds import BASE, feed, write
 from records import KEY, ndjson, ping, table, tap
 from runs import zipped
+from snapshots import alert, position, snapshot, stop, update
 from test_compact import compact
 from test_export_jsonl import assert_mirrors
 
@@ -90,6 +91,49 @@ def test_reconciled_days_are_audited_exported_and_left_as_they_are(lake, taps, t
     path.write_bytes(data + b"x")
     assert "has changed since it was committed" in lake.audit(status=1)
     path.write_bytes(data)
+
+
+def test_a_realtime_feed(lake, tmp_path):
+    def ingest(*times, **options):
+        for time in times:
+            entities = [position("a", 40, -75, "T1", timestamp=time), position("b", 91, time % 7, timestamp=time)]
+            entities += [
+                update("T1", stop(1, "S1", time), stop(2, "S2", time + 60)),
+                alert({"stop_id": "S1"}, text=str(time)),
+            ]
+            (tmp_path / f"{time}.pb").write_bytes(snapshot(time, *entities))
+        return lake.gateline(
+            "ingest", *(f"{time}.pb" for time in times), "--feed", "live", "--kind", "gtfs-rt", **options
+        )
+
+    noon = 1772452800
+    for times in ((noon, noon + 20), (noon + 40,), (noon + 3600, noon + 5 * 86400)):
+        ingest(*times)
+    (audited,) = map(json.loads, lake.gateline("audit", "--format", "json").stdout.splitlines())
+    assert audited["valid"] + audited["quarantined"] == 5 * 4
+    before, listed = every_row(lake), lake.gateline("quarantine", "--format", "json").stdout
+    assert compact(lake)["live"]["written"] == 6
+    assert (every_row(lake), lake.gateline("quarantine", "--format", "json").stdout) == (before, listed)
+    lake.gateline("export", "--format", "jsonl", "-o", "out")
+    assert_mirrors(lake, tmp_path / "out")
+    assert replay(lake, "--from", "2020-01-01") == []
+    assert "gateline ingest PACK" in lake.gateline("replay", "--feed", "live", status=2).stderr
+
+    (tmp_path / "gateline.toml").write_text('raw_retention = "3d"')
+    assert compact(lake, env=clock("2026-03-08"))["live"]["expired"] == 2
+    assert "2 raw files expired" in lake.audit()
+    assert "expired" in lake.gateline("snapshot", "--feed", "live", "2026-03-02T12:00:00Z", status=None).stderr
+    ingest(noon + 60)
+    lake.audit()
+
+    (pack,) = lake.path.glob("raw/*/dt=2026-03-07/*")
+    pack.write_bytes(pack.read_bytes()[:-1])
+    next(lake.path.glob("valid/realtime/trip_updates/*/dt=2026-03-07/*")).unlink()
+    problems = lake.audit(status=1)
+    assert (
+        f"{pack.name} has changed" in problems
+        and "trip_updates: 2 entities were published, but 1 are stored" in problems
+    )
 
 
 @only("s3", "gs")

@@ -126,7 +126,7 @@ class Gatherer {
   Buffer<Place> places_;
 };
 
-/// The columns that one thread copies.
+/// The columns that one task copies.
 struct Lane {
   std::vector<ColumnSpec> columns;
   std::vector<Gatherer> gatherers;
@@ -165,9 +165,9 @@ void write_packed_maps(Defined defined, std::span<const std::string_view> packed
 }
 
 Result<> concatenate_parquet(Store& store, std::span<const std::string> keys, std::span<const ColumnSpec> columns,
-                             std::size_t threads, Sink& sink) {
+                             std::size_t shares, Sink& sink) {
   ParquetWriter writer{sink, columns};
-  std::vector<Lane> lanes(std::min(threads, columns.size()));
+  std::vector<Lane> lanes(std::min(shares, columns.size()));
   for (std::size_t at = 0; at < columns.size(); ++at) {
     lanes[at % lanes.size()].columns.push_back(columns[at]);
     lanes[at % lanes.size()].gatherers.emplace_back(columns[at].type, writer.column(at));

@@ -10,9 +10,9 @@ namespace gateline::lake {
 /// Writes maps in the form that read_parquet() gives them. There is one in `packed` for each row that is not null.
 void write_packed_maps(Defined defined, std::span<const std::string_view> packed, ColumnWriter& out);
 
-/// Writes the rows of some files, in order, as one file, and closes the sink. Each of `threads` reads every file's
-/// footer, and some of its columns.
+/// Writes the rows of some files, in order, as one file, and closes the sink. The columns are dealt into shares for
+/// the threads to take, each of which costs an opening of every file.
 Result<> concatenate_parquet(Store& store, std::span<const std::string> keys, std::span<const ColumnSpec> columns,
-                             std::size_t threads, Sink& sink);
+                             std::size_t shares, Sink& sink);
 
 }  // namespace gateline::lake

@@ -2,6 +2,7 @@
 
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
+#include <arrow/io/memory.h>
 #include <parquet/column_reader.h>
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
@@ -233,9 +234,16 @@ class Reader {
     Reader reader{store.locate(key), std::make_shared<StoredFile>(store, key, *size)};
     GL_TRY(reader.guarded([&] {
       parquet::ReaderProperties properties;
-      properties.enable_buffered_stream();
-      properties.set_buffer_size(kReadBytes);
-      reader.parquet_ = parquet::ParquetFileReader::Open(reader.file_, properties);
+      std::shared_ptr<arrow::io::RandomAccessFile> source = reader.file_;
+      if (std::cmp_less_equal(*size, kReadBytes)) {
+        // One read, in place of one for each column.
+        PARQUET_ASSIGN_OR_THROW(auto whole, source->ReadAt(0, static_cast<std::int64_t>(*size)));
+        source = std::make_shared<arrow::io::BufferReader>(std::move(whole));
+      } else {
+        properties.enable_buffered_stream();
+        properties.set_buffer_size(kReadBytes);
+      }
+      reader.parquet_ = parquet::ParquetFileReader::Open(source, properties);
       reader.footer_ = reader.parquet_->metadata();
       std::uint64_t rows = 0;
       for (int group = 0; group < reader.groups(); ++group) rows += reader.rows_in(group);

@@ -23,8 +23,8 @@ constexpr std::uint64_t kSmallBytes = 32 << 20;
 constexpr std::uint64_t kMergedBytes = 128 << 20;
 /// A commit takes on about this much, which bounds the room that staging needs.
 constexpr std::uint64_t kCommitBytes = 1 << 30;
-/// Below this, opening the files is most of the work, and each further thread would repeat it.
-constexpr std::uint64_t kBytesToShare = 32 << 10;
+/// With less than this of each file in a share of its columns, opening the files is most of the work.
+constexpr std::uint64_t kShareBytes = 64 << 10;
 
 /// Neighbouring parts of one partition.
 struct Merge {
@@ -103,8 +103,8 @@ class Merger {
 
   Result<> commit(std::span<Merge> merges) {
     lake::Transaction transaction{log_};
-    const auto attempt = [&](Merge& merge, std::size_t threads) {
-      merge.outcome = stage(transaction, merge, threads);
+    const auto attempt = [&](Merge& merge, std::size_t shares) {
+      merge.outcome = stage(transaction, merge, shares);
       return merge.outcome || merge.outcome.error().blame == Blame::data ? Result<>{} : merge.outcome;
     };
     // One that would outlast all the rest is shared among the threads.
@@ -113,8 +113,10 @@ class Merger {
     std::size_t shared = 0;
     for (; shared < merges.size(); rest -= merges[shared++].bytes) {
       Merge& merge = merges[shared];
-      if (merge.bytes * thread_count() <= rest || merge.bytes < kBytesToShare * merge.keys.size()) break;
-      GL_TRY(attempt(merge, thread_count()));
+      // More shares than threads, since columns differ in cost.
+      const std::size_t shares = std::min(4 * thread_count(), merge.bytes / merge.keys.size() / kShareBytes);
+      if (merge.bytes * thread_count() <= rest || shares < 2) break;
+      GL_TRY(attempt(merge, shares));
     }
     GL_TRY(in_parallel(merges.size() - shared, [&](std::size_t at) { return attempt(merges[shared + at], 1); }));
     if (std::ranges::none_of(merges, [](const Merge& merge) { return merge.outcome.has_value(); })) return {};
@@ -123,9 +125,10 @@ class Merger {
     return transaction.commit(lake::Run{log_}.id, "compacted", log_.state());
   }
 
-  Result<> stage(lake::Transaction& transaction, const Merge& merge, std::size_t threads) {
+  Result<> stage(lake::Transaction& transaction, const Merge& merge, std::size_t shares) {
     // Or the merged file would vouch for what `audit` should find.
-    GL_TRY(lake::side_by_side(merge.keys.size(), store_.is_local() ? threads : lake::kMostAtOnce,
+    GL_TRY(lake::side_by_side(merge.keys.size(),
+                              store_.is_local() ? std::min(shares, thread_count()) : lake::kMostAtOnce,
                               [&](std::size_t at) -> Result<> {
                                 const auto found = committed_.find(merge.keys[at]);
                                 if (found != committed_.end()) return check_committed(store_, found->second);
@@ -133,7 +136,7 @@ class Merger {
                               }));
     const std::string key = merge.partition + merge.commits.name();
     const Result<> written =
-        lake::concatenate_parquet(store_, merge.keys, merge.table->columns, threads, transaction.stage(key));
+        lake::concatenate_parquet(store_, merge.keys, merge.table->columns, shares, transaction.stage(key));
     if (!written) {
       transaction.discard(key);
       return written;

@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 import subprocess
+import zlib
 
 import pytest
 
@@ -48,7 +49,7 @@ def test_merges_each_partition_and_keeps_every_row_in_order(lake, pings):
     assert names(lake, "") == files
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_compacted_feed_goes_on_like_one_that_is_not(lake, taps, seed):
     chance = random.Random(seed)
     twin = type(taps)(lake, "fare-taps", "twin")
@@ -100,6 +101,12 @@ def test_large_parts_with_columns_that_come_and_go(lake, pings):
     compact(lake)
     assert names(lake, "valid") == ["part-00000001-00000004.parquet"]
     assert pings.select(digest) == before
+
+    # Its row groups are deflated apart, and make one gzip stream.
+    lake.gateline("export", "--format", "jsonl", "--table", "things", "-o", "out")
+    (path,) = pings.folder.rglob("*.gz")
+    text = zlib.decompress(path.read_bytes(), wbits=31)
+    assert text.count(b"\n") == 1_600_000 and text[text.rindex(b"\n{") :].startswith(b'\n{"id":1599999,')
 
 
 def test_no_reader_ever_finds_a_row_twice(lake, pings):

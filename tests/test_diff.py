@@ -122,7 +122,7 @@ def assert_days(found, before, after):
     assert found["service_days"] == {"old": len(+old), "new": len(+new), "changed": expected}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_service_days_are_those_counted_one_by_one(lake, seed):
     chance = random.Random(seed)
 

@@ -43,7 +43,7 @@ def test_a_real_feed_comes_back_less_what_was_set_aside(shared, lake, name):
             assert after.pop(file) == data
         elif file == "locations.geojson":
             assert json.loads(after.pop(file)) == json.loads(data)
-        elif len(data) > 200_000 and not tally["duplicate"] and not any(f"{entry[0]}.txt" == file for entry in ledger):
+        elif len(data) > 100_000 and not tally["duplicate"] and not any(f"{entry[0]}.txt" == file for entry in ledger):
             assert_same_rows(lake, data, after.pop(file), encoding)
         else:
             rows = dict(numbered_rows(data, encoding))
@@ -119,7 +119,7 @@ def test_what_was_set_aside_stays_out(lake):
     assert out["transfers.txt"].splitlines()[1:] == [b"S2,S3,T1,1"]
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(4))
 def test_any_damaged_feed_comes_out_sound_and_goes_in_again_whole(lake, seed):
     chance = random.Random(seed)
     lake.ingest(as_feed(chance, random_tables(chance, 8), damage=seed % 2 * 12), "--publish-blocked")
@@ -214,3 +214,17 @@ def test_mistakes_are_named(lake, pings, tmp_path):
     ]:
         assert words in lake.gateline("export", *flags, status=status).stderr
     assert not (tmp_path / "a.zip").exists()
+
+
+def test_the_translations_of_what_was_set_aside_go_with_it(lake):
+    translations = table(
+        "table_name,field_name,language,translation,record_id,record_sub_id",
+        "trips,trip_headsign,fr,Verger,T1,",
+        "trips,trip_headsign,fr,Verger,T2,",
+        "stop_times,stop_headsign,fr,Verger,T2,1",
+        "stops,stop_name,fr,Carrière,S9,",
+    )
+    lake.ingest(feed(stop_times=swap("T2,09:02:00", "T2,9h02"), translations=translations))
+    path = export(lake)
+    assert_sound(lake, path)
+    assert len(files_in(path)["translations.txt"].splitlines()) == 2

@@ -135,7 +135,7 @@ class Merger {
                                 return fail(Blame::data, "{} belongs to no commit", merge.keys[at]);
                               }));
     const std::string key = merge.partition + merge.commits.name();
-    const Result<> written =
+    Result<> written =
         lake::concatenate_parquet(store_, merge.keys, merge.table->columns, shares, transaction.stage(key));
     if (!written) {
       transaction.discard(key);

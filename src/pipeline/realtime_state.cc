@@ -49,7 +49,7 @@ std::string RealtimeState::json() const {
 TagMap digests_in(std::string_view bytes) {
   TagMap digests{bytes.size() / sizeof(std::uint64_t)};
   for (; bytes.size() >= sizeof(std::uint64_t); bytes.remove_prefix(sizeof(std::uint64_t)))
-    digests.insert(load<std::uint64_t>(bytes.data()), 0);
+    digests.insert(load<std::uint64_t>(&bytes.front()), 0);
   return digests;
 }
 

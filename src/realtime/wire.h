@@ -48,7 +48,7 @@ class Wire {
   template <class T>
   T fixed() {
     const std::string_view taken = take(sizeof(T));
-    return taken.empty() ? T{} : load<T>(taken.data());
+    return taken.empty() ? T{} : load<T>(&taken.front());
   }
 
   /// Passes over an extension, or any other field that the caller does not know.

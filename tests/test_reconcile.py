@@ -173,6 +173,24 @@ def test_money_in_quarantine_is_shown_beside_the_variance(agency, spell):
     assert figures(agency.reconcile(status=1), *names) == [("-4.00", "4.00", "0.00", 2)]
 
 
+def test_a_card_number_that_slipped_in_a_bad_record_stays_sealed(agency):
+    short_card = "30569309025904"
+    slipped = [tap("B", "12:00:00", device="", currency=CARD), tap("C", "12:00:00", device="", amount=short_card)]
+    agency.taps.ingest([tap("A", "12:00:00"), *slipped])
+    agency.settlements.ingest([settlement("A")])
+    assert figures(agency.reconcile(), "currency", "quarantined_ours", "quarantined_records") == [(None, "2.75", 2)]
+
+
+def test_figures_keep_their_sources_through_compaction(agency):
+    for name in "ABC":
+        agency.taps.ingest([tap(name, "12:00:00"), tap(f"bad-{name}", "12:00:00", device="")])
+    agency.settlements.ingest([settlement("A")])
+    before = figures(agency.reconcile(status=1), "sources", "quarantined_ours"), agency.items("*")
+    agency.taps.run("compact")
+    assert len(agency.taps.files("valid/records/fare_taps")) == 1
+    assert (figures(agency.reconcile(status=1), "sources", "quarantined_ours"), agency.items("*")) == before
+
+
 def test_open_items_hold_no_formula(agency, tmp_path):
     names = ["=1+1", "+1", "-1", "@SUM(A1)", 'a;=cmd|"x"', "a,b", "plain-1"]
     agency.taps.ingest([tap("A", "12:00:00")])

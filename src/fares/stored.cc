@@ -8,6 +8,14 @@
 #include "lake/side_by_side.h"
 
 namespace gateline::fares {
+namespace {
+
+/// Runs tasks that each make a request of a store: many at once in a bucket.
+Result<> ask(const lake::Store& store, std::size_t count, const std::function<Result<>(std::size_t)>& task) {
+  return store.is_local() ? in_parallel(count, task) : lake::side_by_side(count, lake::kMostAtOnce, task);
+}
+
+}  // namespace
 
 std::unexpected<Error> too_much_money() {
   return refuse("an amount or a day's sum has over 14 digits before the point");
@@ -23,12 +31,18 @@ Result<std::vector<Date>> StoredTable::days() const {
 }
 
 Result<std::vector<StoredTable::File>> StoredTable::files(Period period) const {
+  std::vector<Date> dates = GL_TRY(days());
+  std::erase_if(dates, [&](Date day) { return !period.holds(day); });
+  std::vector<std::vector<std::string>> keys(dates.size());
+  GL_TRY(ask(store, dates.size(), [&](std::size_t at) -> Result<> {
+    keys[at] =
+        GL_TRY(store.list(formatted("{}{}={}/", lake::feed_folder(root, feed_id), partition_key, dates[at].iso())));
+    return {};
+  }));
   std::vector<File> found;
-  for (const Date day : GL_TRY(days())) {
-    if (!period.holds(day)) continue;
-    const std::string folder = formatted("{}{}={}/", lake::feed_folder(root, feed_id), partition_key, day.iso());
-    for (std::string& key : GL_TRY(store.list(folder))) {
-      if (key.ends_with(".parquet")) found.emplace_back(std::move(key), day);
+  for (std::size_t at = 0; at < dates.size(); ++at) {
+    for (std::string& key : keys[at]) {
+      if (key.ends_with(".parquet")) found.emplace_back(std::move(key), dates[at]);
     }
   }
   return found;
@@ -38,12 +52,11 @@ Result<std::vector<StoredTable::RowGroup>> StoredTable::row_groups(Period period
                                                                    Interval interval) const {
   const std::vector<File> all = GL_TRY(files(period));
   std::vector<std::vector<int>> indexes(all.size());
-  GL_TRY(lake::side_by_side(
-      all.size(), store.is_local() ? thread_count() : lake::kMostAtOnce, [&](std::size_t at) -> Result<> {
-        indexes[at] = GL_TRY(
-            lake::groups_between(store, all[at].key, column, interval.begin * kMillion, interval.end * kMillion - 1));
-        return {};
-      }));
+  GL_TRY(ask(store, all.size(), [&](std::size_t at) -> Result<> {
+    indexes[at] = GL_TRY(
+        lake::groups_between(store, all[at].key, column, interval.begin * kMillion, interval.end * kMillion - 1));
+    return {};
+  }));
   std::vector<RowGroup> found;
   for (std::size_t at = 0; at < all.size(); ++at) {
     for (const int index : indexes[at]) found.emplace_back(all[at], index);

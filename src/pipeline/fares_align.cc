@@ -86,15 +86,14 @@ Result<std::set<Date>> days_to_redo(const Feeds& feeds, std::span<const GtfsVers
   const std::vector<Date> with_taps = GL_TRY(feeds.taps->table.days());
   if (!seen) return std::set<Date>{std::from_range, with_taps};
   std::set<Date> days = GL_TRY(changed_days(feeds.taps, *seen, {feeds.taps->table.root}));
-  const auto positions =
-      GL_TRY(changed_days(feeds.positions, *seen, {lake::realtime_root(realtime::kVehiclePositions.name)}));
+  days.merge(GL_TRY(changed_days(feeds.positions, *seen, {lake::realtime_root(realtime::kVehiclePositions.name)})));
   const auto mounts = GL_TRY(changed_days(feeds.devices, *seen, {lake::kValid}));
   const auto feed_dates = GL_TRY(changed_days(feeds.schedule, *seen, {lake::kValid}));
   for (const Date day : with_taps) {
     bool is_touched = !mounts.empty() && *mounts.begin() <= day;
     for (const Date near : {day + -1, day, day + 1}) {
       const GtfsVersion* const version = in_force(versions, near);
-      is_touched |= positions.contains(near) || (version != nullptr && feed_dates.contains(version->feed_date));
+      is_touched |= version != nullptr && feed_dates.contains(version->feed_date);
     }
     if (is_touched) days.insert(day);
   }

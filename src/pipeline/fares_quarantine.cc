@@ -90,14 +90,17 @@ class Rereader {
 
   void take(Quarantined& record) const {
     record.transaction_id = text("transaction_id");
-    record.currency = text("currency");
+    // A bad record's cells may have slipped, and these two are stored in the clear: neither may be a card number.
+    constexpr std::int64_t kLeastCardUnits = 100'000'000'000 * 10'000;
+    if (text("currency").size() <= 3) record.currency = text("currency");
     if (const auto* date = value("business_date", Type::date))
       record.day = Date{static_cast<std::int32_t>(date->integers[0])};
     if (const auto* time = value("tap_timestamp", Type::timestamp)) record.day = days_.of({time->integers[0]});
     if (const auto* amount = value("amount", Type::decimal)) {
       const Result<std::int64_t> units =
           fares::rescaled(amount->integers[0], fares::amount_factor(setup_.contract.shape.columns));
-      if (units) record.amount = ascii_lower(text("transaction_type")) == "refund" ? -std::abs(*units) : *units;
+      if (units && std::abs(*units) < kLeastCardUnits)
+        record.amount = ascii_lower(text("transaction_type")) == "refund" ? -std::abs(*units) : *units;
     }
   }
 

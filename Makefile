@@ -85,7 +85,7 @@ faults: build
 test-heavy: build $(patsubst %,$(ENV)/%/.made,airflow spark rattler httpfs gtfs-kit)
 	GATELINE=$(abspath $(BUILD))/gateline $(ENV)/bin/pytest -q -rs tests/heavy $(ARGS)
 
-$(ENV)/airflow/.made: PACKAGE = apache-airflow>=3.2,<4
+$(ENV)/airflow/.made: PACKAGE = apache-airflow>=3.4,<4
 $(ENV)/spark/.made: PACKAGE = pyspark>=4,<5
 $(ENV)/airflow/.made $(ENV)/spark/.made: $(ENV)/.made
 	$(ENV)/bin/python -m venv $(@D)

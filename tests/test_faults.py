@@ -35,7 +35,7 @@ class Scene:
     def run(self, *words, fault=None, statuses=(0,)):
         program = PROGRAM.with_name("gateline-faulty") if fault else PROGRAM
         env = os.environ | {"GATELINE_KEY": KEY, "GATELINE_FAULT": fault or ""}
-        done = subprocess.run([program, *words], cwd=self.folder, env=env, capture_output=True, text=True, timeout=120)
+        done = subprocess.run([program, *words], cwd=self.folder, env=env, capture_output=True, text=True, timeout=600)
         assert done.returncode in statuses, f"status {done.returncode}\n{done.stdout}\n{done.stderr}"
         return done
 

@@ -34,6 +34,9 @@ std::string RecordsIngested::text(bool colour) const {
   std::string heading = formatted("{}: {}\n", pen(Ink::bold, summary.feed_id),
                                   pen(summary.exit_status() == 0 ? Ink::green : Ink::red, verdict));
   if (added > 0) heading += formatted("  {} added to {}\n", counted(added, "record"), printable(folder));
+  for (const auto& [name, value] : summary.details) {
+    if (name == "snapshots") heading += formatted("  Snapshots: {}\n", value);
+  }
   if (summary.status == Status::blocked) {
     heading += formatted("  {} --publish-blocked publishes the sound part.\n",
                          added > 0 ? "The rest was not published." : "Nothing was published.");
@@ -57,7 +60,8 @@ std::string RecordsIngested::text(bool colour) const {
                   sums.spell(sums.quarantined), sums.spell(sums.duplicate),
                   sums.unread == 0 ? "" : formatted(" (none in {})", counted(sums.unread, "bad record"))));
   }
-  const std::array tables{report::NamedTally{summary.tables.front().first, summary.tally}};
+  std::vector<report::NamedTally> tables;
+  for (const auto& [name, tally] : summary.tables) tables.push_back({name, tally});
   std::vector blocks{heading, report::tallies_text(tables, pen), proofs, report::findings_text(notices, pen),
                      report::not_run_text(not_run, pen)};
   std::erase(blocks, "");

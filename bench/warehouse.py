@@ -1,6 +1,7 @@
-"""Times a query for one feed and date in a lake of 200 feeds by 30 versions, and in a lake of one."""
+"""Times a query for one feed and date in a lake of 200 feeds by 30 versions and in a lake of one, and the marts."""
 
 import argparse
+import re
 import shutil
 import subprocess
 import sys
@@ -8,8 +9,10 @@ from pathlib import Path
 
 from measure import Command, Targets, measure
 
+HERE = Path(__file__).resolve().parent
+STOP_TIMES = 10_000_000
 # A tiny feed leaves nothing to time but the finding of its file, which is the hardest case for the ratio.
-FEED = Path(__file__).resolve().parent.parent / "examples" / "harbour"
+FEED = HERE.parent / "examples" / "harbour"
 FIRST = "feed-000"
 ONE_VERSION = f"where feed_id = '{FIRST}' and feed_date = '2026-03-01'"
 QUERIES = {
@@ -43,28 +46,47 @@ def make_lake(gateline: Path, lake: Path, feeds: int, versions: int) -> Path:
     return lake
 
 
+def time_queries(gateline: Path, lakes: list[Path], targets: Targets) -> None:
+    for name, query in QUERIES.items():
+        commands: list[Command] = [[gateline, "sql", query, "--format", "csv", "--lake", lake] for lake in lakes]
+        files = rf"\1 '{lakes[1]}/valid/gtfs/\2/*/*/*.parquet'"
+        commands.append([Path(sys.prefix, "bin/duckdb"), "-csv", "-c", re.sub(r"(from|join) (\w+)", files, query)])
+        if len({subprocess.check_output(command).replace(b"NULL", b"") for command in commands}) != 1:
+            raise RuntimeError(f"the answers to {query} differ")
+        one, many, plain = (measure(command, runs=9).seconds * 1000 for command in commands)
+        print(f"{name}: {one:.0f} ms in a lake of one, {many:.0f} ms among 6,000 versions; DuckDB alone {plain:.0f} ms")
+        targets.at_most(f"{name}, times as long", many / one, 3)
+
+
+def time_marts(gateline: Path, work: Path, feed: Path) -> None:
+    """From a zip to its trips on each date. gtfs_kit only counts them; dbt builds and tests every mart."""
+    scratch = work / "marts"
+    lake, folder = ["--lake", str(scratch / "lake")], ["--dir", str(scratch / "dbt")]
+    ingest = measure([gateline, "ingest", feed, "--feed", "big", "--feed-date", "2026-03-02", *lake], 1, scratch)
+    build = measure([gateline, "dbt", *lake, *folder], 1)
+    query = measure([gateline, "sql", "select service_date, trips from fct_daily_service", *lake, *folder])
+    peer = measure([Path(sys.prefix, "gtfs-kit/bin/python"), HERE / "warehouse_gtfs_kit.py", feed], 1)
+    print(f"Trips by date, {STOP_TIMES:,} stop times: ingest {ingest}; dbt {build}; query {query}; gtfs_kit {peer}")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gateline", type=Path, required=True)
     parser.add_argument("--work", type=Path, required=True)
-    parser.add_argument("--prepare", action="store_true", help="make the lakes, and time nothing")
+    parser.add_argument("--prepare", action="store_true", help="make the inputs, and time nothing")
     arguments = parser.parse_args()
-    work = arguments.work / "warehouse"
+    work = arguments.work.resolve() / "warehouse"
     work.mkdir(parents=True, exist_ok=True)
     lakes = [make_lake(arguments.gateline, work / "one", 1, 1), make_lake(arguments.gateline, work / "many", 200, 30)]
+    feed = work / "feed.zip"
+    if not feed.exists():
+        subprocess.run([sys.executable, HERE / "synthetic.py", feed, str(STOP_TIMES)], check=True)
     if arguments.prepare:
         return 0
 
     targets = Targets()
-    for name, query in QUERIES.items():
-        commands: list[Command] = [[arguments.gateline, "sql", query, "--lake", lake] for lake in lakes]
-        if len({subprocess.check_output(command) for command in commands}) != 1:
-            raise RuntimeError(f"the two lakes give different answers to {query}")
-        one, many = (measure(command, runs=9) for command in commands)
-        print(
-            f"{name}: {one.seconds * 1000:.0f} ms in a lake of one, {many.seconds * 1000:.0f} ms among 6,000 versions"
-        )
-        targets.at_most(f"{name}, times as long", many.seconds / one.seconds, 3)
+    time_queries(arguments.gateline, lakes, targets)
+    time_marts(arguments.gateline, work, feed)
     return targets.exit_status()
 
 

@@ -5,12 +5,19 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pyarrow.dataset
 import pytest
 
 
 def rows(gateline, query, *flags, **options):
     lines = gateline("sql", query, "--format", "json", *flags, **options).stdout.splitlines()
     return [tuple(json.loads(line).values()) for line in lines]
+
+
+def stored_tables(lake):
+    """Each table that has files, by name, as pyarrow reads it."""
+    roots = {folder.parent for folder in lake.glob("**/feed_id=*") if any(folder.rglob("*.parquet"))}
+    return {root.name: pyarrow.dataset.dataset(root, partitioning="hive").to_table() for root in roots}
 
 
 def home_with_httpfs(home):

@@ -123,7 +123,12 @@ std::string duckdb_session(const Catalog& catalog, const Catalog* focus) {
 }
 
 DuckDbAccess::DuckDbAccess(std::string_view location) : settings{{"TimeZone", "UTC"}} {
-  if (!location.starts_with('/')) extensions.emplace_back("httpfs");
+  if (location.starts_with('/')) {
+    // The system caches local files already; over many small ones DuckDB's cache takes gigabytes.
+    settings.emplace_back("enable_external_file_cache", "false");
+    return;
+  }
+  extensions.emplace_back("httpfs");
   if (!location.starts_with("s3://")) return;
   Pairs place;
   std::string url = variable("AWS_ENDPOINT_URL_S3");

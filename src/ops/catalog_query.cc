@@ -52,7 +52,7 @@ std::string duckdb_json_lines(std::string_view statements) {
       ".mode trash\n{}\n.mode list\n.headers off\n"
       "CREATE TEMP MACRO gateline_json(v) AS CASE\n"
       "  WHEN typeof(v) IN ('HUGEINT', 'UHUGEINT') THEN v::VARCHAR::JSON\n"
-      "  WHEN typeof(v) LIKE 'DECIMAL%)' THEN to_json(v::VARCHAR)\n"
+      "  WHEN typeof(v) LIKE 'DECIMAL%)' OR typeof(v) = 'TIMESTAMP WITH TIME ZONE' THEN to_json(v::VARCHAR)\n"
       "  WHEN typeof(v) IN ('FLOAT', 'DOUBLE') AND NOT isfinite(TRY_CAST(v AS DOUBLE)) THEN to_json(v::VARCHAR)\n"
       "  ELSE to_json(v) END;\n"
       "SELECT to_json(gateline_row)::VARCHAR\n"

@@ -1,5 +1,11 @@
 with steps as (
-    select feed_id, cast(started_at as date) as dt, started_at, step = 'fetch' as is_poll, status
+    select
+        feed_id,
+        cast(started_at as date) as dt,
+        started_at,
+        status,
+        -- After a long stop, one row stands for many missed polls.
+        case when step != 'fetch' then 0 when status = 'missed' then coalesce(total, 1) else 1 end as weight
     from {{ ref('stg_outcomes') }}
     where (step = 'fetch' or error_class = 'undecodable')
         and cast(started_at as date) >= {{ since() }}
@@ -20,11 +26,11 @@ select
     dt,
     min(started_at) as first_poll_at,
     max(started_at) as last_poll_at,
-    {{ count_where('is_poll') }} as polls,
+    {{ total('weight') }} as polls,
     {%- for status in ['fetched', 'unchanged', 'failed', 'missed'] %}
-    {{ count_where("is_poll and status = '" ~ status ~ "'") }} as {{ status }},
+    {{ total("case when status = '" ~ status ~ "' then weight else 0 end") }} as {{ status }},
     {%- endfor %}
-    {{ count_where('not is_poll') }} as undecodable,
+    {{ count_where('weight = 0') }} as undecodable,
     max(wait_secs) as longest_wait_secs
 from waits
 group by feed_id, dt

@@ -2,8 +2,10 @@ with runs as (
     select
         feed_id,
         run_id,
-        min(started_at) as started_at,
+        -- The fetch of a saved snapshot is dated when it was saved.
+        coalesce(min(case when step = 'parse' and success then started_at end), min(started_at)) as started_at,
         case
+            when not {{ dbt.bool_or("case when step = 'fetch' then status != 'missed' end") }} then 'missed'
             when not {{ dbt.bool_or("case when step = 'fetch' then success end") }} then 'failed'
             when {{ dbt.bool_or("status = 'published'") }} then 'published'
             when {{ dbt.bool_or("status = 'blocked'") }} then 'blocked'
@@ -29,7 +31,7 @@ failures as (
         error,
         row_number() over (partition by feed_id, run_id order by step = 'fetch', started_at desc) as place
     from {{ ref('stg_outcomes') }}
-    where not success
+    where not success and status != 'missed'
 )
 
 select runs.*, {{ dbt.bool_or('has_polls') }} over (partition by feed_id) as is_realtime, error_class, error

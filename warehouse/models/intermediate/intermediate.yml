@@ -22,9 +22,9 @@ models:
   - name: int_trip_sightings
     description: What each realtime feed said of each trip, under the timetable's feed_id.
   - name: int_runs
-    description: Each run and how it ended. A realtime feed's run is all the polls of one commit.
-    columns:
-      - {name: run_id, data_tests: [unique]}
+    description: Each run and how it ended. A realtime feed's run is all the polls of one commit, and may be `missed`.
+    data_tests:
+      - unique_key: {arguments: {columns: [feed_id, run_id]}}
   - name: int_daily_polls
     description: The polls of each realtime feed, by day in UTC.
   - name: int_daily_checks

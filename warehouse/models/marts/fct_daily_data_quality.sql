@@ -63,6 +63,8 @@ feeds as (
         select feed_id, cast(started_at as date) as dt from {{ ref('int_runs') }} where is_intake
         union all
         select feed_id, dt from found
+        union all
+        select feed_id, dt from {{ ref('int_daily_polls') }}
     ) as days
     group by feed_id
 ),

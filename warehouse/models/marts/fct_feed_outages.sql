@@ -6,6 +6,7 @@ with runs as (
             partition by feed_id order by started_at, run_id rows between unbounded preceding and current row
         ) as last_input
     from {{ ref('int_runs') }}
+    where status != 'missed'
 ),
 
 -- A replay says nothing of the source, unless it gets the failing input through.

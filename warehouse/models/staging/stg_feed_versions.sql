@@ -1,3 +1,5 @@
+{{ config(materialized='table') }}
+
 select
     feed_id,
     feed_date,

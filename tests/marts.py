@@ -3,10 +3,11 @@
 import random
 from datetime import UTC, date, datetime, timedelta
 
-from exports import clock
 from agency import Agency, at, mount, seen, tap
+from exports import clock
 from feeds import BASE, add, cells, feed, swap
 from records import Feed, ping
+from servers import Site
 from snapshots import position, snapshot, stop, trip, update
 
 CALENDAR = BASE["calendar.txt"].splitlines()[0] + "\n"
@@ -123,6 +124,17 @@ def add_realtime(lake):
         lake.gateline("ingest", folder, "--feed", name, "--kind", "gtfs-rt", "--schedule", "metro", "--lake", lake.path)
 
 
+def add_polls(lake):
+    """A realtime feed, polled once a day: it answers twice, then has no file, and then twice sends a web page."""
+    good, page = snapshot(second("08:00:00"), position("bus-1", 40, -75)), b"<html>Maintenance</html>"
+    config = lake.path.parent / "polled.toml"
+    with Site() as site:
+        config.write_text(f'[feeds.polled]\nkind = "gtfs-rt"\nurl = "{site.url}/feed"\n')
+        for day, answer in enumerate([good, good, None, page, page], -4):
+            site.files = {"/feed": answer} if answer else {}
+            lake.gateline("run", "--config", config, "--lake", lake.path, env=clock(day), status=None)
+
+
 def add_fares(lake):
     agency = Agency(lake)
     agency.devices(mount("D1", vehicle_id="bus-1"), mount("gate", stop_id="S3"))
@@ -142,5 +154,5 @@ def add_fares(lake):
 
 
 def fill(lake):
-    for add_part in (add_timetables, add_histories, add_realtime, add_fares):
+    for add_part in (add_timetables, add_histories, add_realtime, add_polls, add_fares):
         add_part(lake)

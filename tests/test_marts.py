@@ -138,6 +138,10 @@ def test_realtime_freshness(ask):
         header_age_p90_secs, entity_age_p50_secs, entity_age_p90_secs
         from fct_daily_realtime_freshness where feed_id = 'places'"""
     ) == [(DATE, 5, 5, 1, 2 * 3600 + 19 * 60 + 40, 2, 15, 60)]
+    assert ask(
+        """select fetched, unchanged, failed, undecodable, answered_share, round(longest_wait_secs / 86400)
+        from fct_daily_realtime_freshness where feed_id = 'polled' order by dt"""
+    ) == [(1, 0, 0, 0, 1, None), (0, 1, 0, 0, 1, 1), (0, 0, 1, 0, 0, 2), (1, 0, 0, 1, 1, 3), (0, 1, 0, 0, 1, 1)]
 
 
 def test_ridership_and_revenue(ask):
@@ -180,9 +184,13 @@ def test_findings_of_records_and_realtime_add_up(ask):
 def test_how_long_feeds_have_been_failing(ask):
     assert ask(
         "select feed_id, round(hours), failed_runs, ended_at is null, error_class from fct_feed_outages order by all"
-    ) == [("mended", 24, 2, False, "blocked"), ("rocky", 24, 2, True, "unreadable_input")]
+    ) == [
+        ("mended", 24, 2, False, "blocked"),
+        ("polled", 48, 3, True, "blocked"),
+        ("rocky", 24, 2, True, "unreadable_input"),
+    ]
     health = ask("select feed_id, round(failing_hours) from fct_feed_health where is_failing or feed_id = 'mended'")
-    assert sorted(health) == [("mended", 0), ("rocky", 24)]
+    assert sorted(health) == [("mended", 0), ("polled", 48), ("rocky", 24)]
 
 
 def test_a_folder_of_ones_own_models(lake, gateline, tmp_path):

@@ -36,7 +36,8 @@ def tour(lake, out):
     for step in ("align", "reconcile"):
         found[step] = run(step, "--taps", "taps", "--from", "2026-03-02", "--to", "2026-03-03").returncode
     found["diff"] = run("diff", "--feed", "harbour", status=0).stdout.splitlines()[1:]
-    found["status"] = [word for word in found["run"] if word in run("status").stdout]
+    health = run("status").stdout
+    found["status"] = {name for name in found["run"] if name in health}
     found["catalog"] = run("catalog", "--dialect", "spark", "--location", "s3://any/lake", status=0).stdout
     run("export", "--feed", "harbour", "--date", "2026-03-02", "-o", out.with_suffix(".zip"), status=0)
     with zipfile.ZipFile(out.with_suffix(".zip")) as archive:
@@ -45,7 +46,8 @@ def tour(lake, out):
     found["jsonl"] = len(list(out.rglob("*.gz")))
     run("compact", status=0)
     run("replay", "--feed", "taps", "--rebuild", status=0)
-    run("replay", "--feed", "positions", "--from", "2020-01-01", status=0)
+    run("snapshot", "latest", "--feed", "positions", "-o", out.with_suffix(".pb"), status=0)
+    found["snapshot"] = out.with_suffix(".pb").read_bytes()
     found["audit"] = run("audit", status=0).stdout
     copy = lake.download("valid/fares/", "valid/realtime/")
     for folder in copy.path.glob("valid/*/*"):

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import tomllib
-from airflow.sdk import dag, get_current_context, task
+from airflow.sdk import dag, task
 from airflow.sdk.exceptions import AirflowFailException
 
 CONFIG = Path(os.environ.get("GATELINE_CONFIG", Path(__file__).with_name("gateline.toml"))).absolute()
@@ -40,13 +40,9 @@ def gateline(*words: str | Path) -> str:
     return done.stdout
 
 
-def label(feed_id: str) -> None:
-    get_current_context()["feed_id"] = feed_id  # type: ignore[typeddict-unknown-key]
-
-
 # A feed that fails holds up nothing: later tasks work on the last good version.
-step = task(trigger_rule="all_done")
-feed_step = task(trigger_rule="all_done", map_index_template="{{ feed_id }}")
+STEP: dict[str, Any] = {"trigger_rule": "all_done"}
+FEED_STEP = STEP | {"map_index_template": "{{ task.op_kwargs.feed_id }}"}
 
 
 @task
@@ -64,32 +60,29 @@ def stages_of(feed: dict[str, Any]) -> set[str]:
     return stages
 
 
-@feed_step
+@task(**FEED_STEP)
 def run(feed_id: str) -> dict[str, Any]:
-    label(feed_id)
     summary = json.loads(gateline("run", feed_id, "--no-steps", "--format", "json").splitlines()[0])
     return {name: summary[name] for name in ("status", "total", "valid", "quarantined", "duplicate")}
 
 
-@feed_step
+@task(**FEED_STEP)
 def align(feed_id: str) -> None:
-    label(feed_id)
     gateline("align", "--taps", feed_id, "--changed")
 
 
-@feed_step
+@task(**FEED_STEP)
 def reconcile(feed_id: str) -> None:
-    label(feed_id)
     gateline("reconcile", "--taps", feed_id, "--changed")
 
 
-@step
+@task(**STEP)
 def catalog() -> None:
     OUTPUT.mkdir(parents=True, exist_ok=True)
     gateline("catalog", "--dialect", DIALECT, "--output", OUTPUT / f"catalog-{DIALECT}.sql")
 
 
-@step
+@task(**STEP)
 def dbt() -> None:
     gateline("dbt", "--dir", OUTPUT / "dbt")
 

@@ -1,7 +1,7 @@
 # rattler-build build --recipe deploy/conda --channel conda-forge
 package:
   name: gateline
-  version: "0.1.0"
+  version: "0.2.0"
 
 source:
   path: ../..
@@ -46,12 +46,11 @@ requirements:
     - tomlplusplus >=3.3
     - inja >=3.4
     - libcurl >=8.10
-    - libprotobuf
     - prometheus-cpp
     - aws-sdk-cpp
     - libgoogle-cloud-storage-devel
   run:
-    - duckdb-cli >=1.2
+    - duckdb-cli >=1.5
     - tzdata
 
 tests:

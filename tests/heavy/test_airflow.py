@@ -87,7 +87,8 @@ def run_dag(home, env):
             while not (ended := select("select state from dag_run where end_date is not null")):
                 assert scheduler.poll() is None and time.monotonic() < deadline
                 time.sleep(1)
-    tasks = select("select task_id || coalesce(' ' || rendered_map_index, ''), state, try_number from task_instance")
+    label = "task_id || coalesce(' ' || rendered_map_index, '')"
+    tasks = select(f"select {label}, state, try_number from task_instance where working_set")
     return ended[0][0], {name: (state, tries) for name, state, tries in tasks}
 
 
@@ -106,12 +107,11 @@ def test_airflow_fills_a_bucket_that_spark_reads(stored, tmp_path):
     done_at_once = [
         *(f"list_{stage}" for stage in ("timetables", "other_feeds", "align", "reconcile")),
         *(f"other_feeds {name}" for name in ("positions", "bins", "devices", "settlements", "taps")),
-        *("timetables harbour", "align taps", "catalog", "dbt"),
+        *("timetables harbour", "align taps", "reconcile taps", "catalog", "dbt"),
     ]
     assert tasks == dict.fromkeys(done_at_once, ("success", 1)) | {
         "timetables late": ("success", 2),
         "timetables broken": ("failed", 1),
-        "reconcile taps": ("failed", 1),  # The example's books do not balance.
         "report_failure": ("failed", 1),
     }
     assert state == "failed"

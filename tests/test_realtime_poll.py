@@ -8,6 +8,7 @@ from itertools import count, pairwise
 
 import pytest
 
+from buckets import only
 from feeds import BASE
 from live_feeds import NOW, live  # noqa: F401
 from runs import zipped
@@ -155,3 +156,19 @@ def test_ticks_wait_while_the_lake_cannot_be_written_and_go_in_once(project, sit
     segment.with_name(json.loads(entry.read_text())["state"]["segment"]).write_bytes(content)
     assert project.one()["total"] == 1
     assert live.ticks() == [("fetched",)] * 4
+
+
+def test_a_feed_can_be_polled_over_sftp(project, sshd, live):
+    (sshd.files / "live.pb").write_bytes(moving(0))
+    project.configure(live='kind = "gtfs-rt"\n' + sshd.source("live.pb"))
+    assert [project.one()["status"] for _ in range(2)] == ["published", "unchanged"]
+    assert live.get("latest") == moving(0)
+
+
+@only("gs")
+def test_a_lake_in_a_bucket_has_its_spool_on_this_machine(stored, site, tmp_path):
+    site.files["/live"] = moving(0)
+    (tmp_path / "gateline.toml").write_text(f'[feeds.live]\nkind = "gtfs-rt"\nurl = "{site.url}/live"\n')
+    stored.run("run")
+    assert (len(stored.keys("raw/")), stored.keys("_spool/")) == (1, [])
+    assert [path.name for path in (tmp_path / "gateline-spool").glob("*/*")] == ["feed_id=live"]

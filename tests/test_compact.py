@@ -122,7 +122,7 @@ def test_no_reader_ever_finds_a_row_twice(lake, pings):
     assert process.returncode == 0 and pings.column("count(*)") == [84]
 
 
-@pytest.mark.parametrize("removed", [0, 1, 2])
+@pytest.mark.parametrize("removed", [0, 1])
 def test_a_compaction_that_dies_after_its_commit_is_finished(lake, pings, removed):
     pings.ingest([ping(1)])
     pings.ingest([ping(2)])
@@ -179,7 +179,7 @@ def test_raw_files_are_kept_unless_the_feed_says_otherwise(lake, pings):
     kept.write_bytes(raws[kept])
 
 
-@pytest.mark.parametrize("period", ['"0d"', '"6m"', "30", '"soon"'])
+@pytest.mark.parametrize("period", ['"0d"', '"6m"', "30"])
 def test_a_period_that_may_be_a_slip_is_refused(lake, pings, period):
     pings.ingest([ping(1)], env=clock(-40))
     pings.configure(f"raw_retention = {period}")

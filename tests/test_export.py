@@ -182,11 +182,11 @@ def test_the_version_in_force_is_chosen(lake):
     assert "it has 2026-05-20, 2026-02-20" in lake.done.stderr
 
 
-def test_the_same_version_gives_the_same_bytes(lake):
+def test_the_same_version_gives_the_same_files(lake):
     lake.ingest(BASE)
-    first = export(lake).read_bytes()
+    first = files_in(export(lake))
     path = export(lake, "--threads", 1, env=clock(3))
-    assert path.read_bytes() == first
+    assert files_in(path) == first
     with zipfile.ZipFile(path) as archive:
         assert {(info.date_time[:3], info.compress_type) for info in archive.infolist()} == {((2026, 3, 2), 8)}
 

@@ -122,7 +122,7 @@ def test_a_realtime_feed(lake, tmp_path):
     (tmp_path / "gateline.toml").write_text('raw_retention = "3d"')
     assert compact(lake, env=clock("2026-03-08"))["live"]["expired"] == 2
     assert "2 raw files expired" in lake.audit()
-    assert "expired" in lake.gateline("snapshot", "--feed", "live", "2026-03-02T12:00:00Z", status=None).stderr
+    assert "expired" in lake.gateline("snapshot", "--feed", "live", "2026-03-02T12:00:00Z", status=1).stderr
     ingest(noon + 60)
     lake.audit()
 
@@ -132,8 +132,17 @@ def test_a_realtime_feed(lake, tmp_path):
     problems = lake.audit(status=1)
     assert (
         f"{pack.name} has changed" in problems
-        and "trip_updates: 2 entities were published, but 1 are stored" in problems
+        and "trip_updates: 1 entities were published, but 0 are stored" in problems
     )
+
+
+def test_a_run_exports_what_it_polls(project, lake, site):
+    project.configure('export_jsonl = "out"', live=f'kind = "gtfs-rt"\nurl = "{site.url}/live.pb"')
+    for time in (1772452800, 1772452820):
+        site.files["/live.pb"] = snapshot(time, position("a", 40, -75, timestamp=time))
+        assert project.one()["valid"] == 1
+    assert len(json_rows(project.folder / "out" / "vehicle_positions")) == 2
+    assert_mirrors(lake, project.folder / "out")
 
 
 @only("s3", "gs")

@@ -21,8 +21,7 @@ struct ZipMember {
   void add(const ZipMember& part);
 };
 
-/// Replaces whatever is at the path, once the zip is whole. Its files all bear one date, so the same members give the
-/// same bytes.
+/// Replaces whatever is at the path, once the zip is whole. Its files all bear one date.
 Result<> write_zip(const std::string& path, std::span<const ZipMember> members, Spill& spill, Date date);
 
 }  // namespace gateline

@@ -80,10 +80,7 @@ def compare(case: str, gateline: Path, folder: Path, targets: Targets) -> None:
     )
     print(f"  gateline: {ours}, {ours.cpu_seconds:.2f} s of CPU")
     print(f"  bindings and pyarrow: {peer}, {peer.cpu_seconds:.2f} s of CPU")
-    if case == "positions":
-        print(f"  {peer.seconds / ours.seconds:.1f} times as fast (no target: it is shown for comparison)")
-    else:
-        targets.at_least(f"{case}, times as fast", peer.seconds / ours.seconds, 10)
+    targets.at_least(f"{case}, times as fast", peer.seconds / ours.seconds, 10)
 
 
 def main() -> int:

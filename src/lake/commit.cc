@@ -1,5 +1,7 @@
 #include "lake/commit.h"
 
+#include <simdjson.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -75,24 +77,30 @@ std::string spell_entry(const Entry& entry) {
   return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
+/// With simdjson, since `status` reads an entry of every feed, and `audit` all of them.
 std::optional<Entry> parse_entry(const std::string& text) {
+  using simdjson::dom::element;
+  const auto text_of = [](element value) { return std::string{value.get_string().value()}; };
   try {
-    const Json json = Json::parse(text);
-    Entry entry{.sequence = json.at("sequence"),
-                .run_id = json.at("run_id"),
-                .status = json.at("status"),
-                .committed_at = {json.at("committed_at_micros")},
-                .removed = json.at("removed").get<std::vector<std::string>>(),
-                .state = json.at("state").is_null() ? "" : json.at("state").dump()};
-    for (const Json& file : json.at("files")) {
-      const std::size_t turn = file.at("turn");
+    simdjson::dom::parser parser;
+    const element json = parser.parse(text);
+    const element state = json["state"];
+    Entry entry{.sequence = json["sequence"].get_uint64(),
+                .run_id = text_of(json["run_id"]),
+                .status = text_of(json["status"]),
+                .committed_at = {json["committed_at_micros"].get_int64()},
+                .state = state.is_null() ? "" : simdjson::minify(state)};
+    for (const element key : json["removed"].get_array()) entry.removed.push_back(text_of(key));
+    for (const element file : json["files"].get_array()) {
+      const std::uint64_t turn = file["turn"].get_uint64();
       if (turn >= kTurns.size()) return std::nullopt;
-      entry.files.push_back({file.at("key"), file.at("staged"), kTurns[turn], file.at("size"), file.at("xxh3_128")});
+      entry.files.push_back({text_of(file["key"]), text_of(file["staged"]), kTurns[turn], file["size"].get_uint64(),
+                             text_of(file["xxh3_128"])});
     }
-    const Json marks = json.value("marks", Json::object());
-    for (const auto& [name, value] : marks.items()) entry.marks[name] = value.dump();
+    if (json["marks"].error() == simdjson::NO_SUCH_FIELD) return entry;
+    for (const auto [name, value] : json["marks"].get_object()) entry.marks.emplace(name, simdjson::minify(value));
     return entry;
-  } catch (const Json::exception&) {
+  } catch (const simdjson::simdjson_error&) {
     return std::nullopt;
   }
 }

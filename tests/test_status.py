@@ -129,6 +129,12 @@ def test_feeds_that_never_ran(lake):
     assert "Did you mean awaited?" in lake.gateline("status", "--feed", "awaitd", status=2).stderr
 
 
+def test_a_path_that_cannot_be_written_is_a_mistake(lake):
+    lake.ingest(feed())
+    assert "--html: cannot create" in lake.gateline("status", "--html", "nowhere/page.html", status=2).stderr
+    assert "is a folder" in lake.gateline("status", "--metrics", "lake", status=2).stderr
+
+
 def test_a_damaged_commit_hides_no_other_feed(lake):
     for name in ("one", "two"):
         lake.ingest(feed(), feed=name, env=march(2))

@@ -4,6 +4,7 @@ import json
 import re
 import signal
 import socket
+import time
 import urllib.request
 from datetime import UTC, datetime
 
@@ -15,6 +16,7 @@ from pages import Page
 from records import KEY, ping, tap
 from runs import zipped
 from servers import wait_until
+from snapshots import alert, position, snapshot
 from test_metrics import DASHBOARD, evaluate, played, promtool
 from vendor import QUICK
 from watching import Metrics, has, march, metrics, statuses
@@ -82,6 +84,40 @@ def test_a_partial_pull_is_failing(project, vendor, lake):
     assert written("records_total", result="valid") == len(vendor.records)
 
 
+def test_frozen_positions_go_stale_and_unchanged_alerts_do_not(project, site, lake):
+    built = int(datetime(2026, 3, 10, 6, tzinfo=UTC).timestamp())
+    site.files["/positions"] = snapshot(built, position("V1", 40.002, -75, timestamp=built))
+    site.files["/alerts"] = snapshot(built, alert({"stop_id": "S1"}))
+    usual = f'kind = "gtfs-rt"\nstale_after = "5m"\nurl = "{site.url}'
+    project.configure(positions=f'{usual}/positions"', alerts=f'{usual}/alerts"')
+    project.run(env=march(10, 6))
+    # Ticks may have been waiting in the spool for 15 minutes.
+    has(statuses(lake, now="2026-03-10 06:19:00")["positions"], state="ok", kind="gtfs-rt", stale_after_seconds=1200)
+    project.run(env=march(10, 12))
+    lines = statuses(lake, status=1)
+    has(lines["positions"], state="stale", last_success="2026-03-10T12:00", last_new_data="2026-03-10T06:00")
+    has(lines["alerts"], state="ok")
+
+
+def test_polls_that_fail_at_the_end_of_a_commit_fail_the_feed(project, site, lake):
+    site.files["/live"] = snapshot(int(time.time()), position("V1", 40.002, -75))
+    project.configure('[metrics]\nlisten = "0"', live=f'kind = "gtfs-rt"\nurl = "{site.url}/live"\nevery = "200ms"')
+    with project.started("--watch") as process:
+        wait_until(lambda: statuses(lake, status=None, now=None)["live"]["state"] == "ok")
+        answered = len(site.requests)
+        wait_until(lambda: len(site.requests) > answered + 1)
+        site.files.clear()
+        answered = len(site.requests)
+        wait_until(lambda: len(site.requests) > answered + 3)
+        process.send_signal(signal.SIGTERM)
+        process.communicate(timeout=60)
+    line = statuses(lake, status=1, now=None)["live"]
+    assert "404" in line["message"]
+    ((first_failed,),) = lake.select("outcomes", "min(epoch_ms(started_at))", "where http_status = 404")
+    assert round(datetime.fromisoformat(line["failing_since"]).timestamp() * 1000) == first_failed
+    assert line["last_success"] < line["failing_since"]
+
+
 def test_watch_serves_metrics_on_loopback(project, site):
     site.files["/gtfs.zip"] = zipped(feed())
     project.configure('[metrics]\nlisten = "0"', metro=f'url = "{site.url}/gtfs.zip"\nevery = "1s"')
@@ -114,7 +150,7 @@ def revenue(project, site):
     """Two taps, of which one has a trip and is settled, and a timetable that is down after its first run."""
     site.files["/gtfs.zip"] = zipped(feed())
     times = {1: "2026-03-02T12:59:00Z", 2: "2026-03-02T20:00:00Z"}
-    project.drop("taps.ndjson", [tap(number, tap_timestamp=time, currency="USD") for number, time in times.items()])
+    project.drop("taps.ndjson", [tap(number, tap_timestamp=when, currency="USD") for number, when in times.items()])
     project.drop("bank.csv", "settlement_id,business_date,amount,currency,transaction_id\nS,2026-03-02,2.75,USD,T1\n")
     project.configure(
         metro=f'url = "{site.url}/gtfs.zip"\n{QUICK}',

@@ -50,8 +50,11 @@ Result<int> run(const Arguments& arguments) {
   } else {
     print(pipeline::status_text(feeds, now, use_colour()));
   }
-  if (arguments.has("--html"))
-    GL_TRY(write_file(arguments.get("--html"), pipeline::status_html(feeds, now, name_of(*store, location))));
+  if (arguments.has("--html")) {
+    Result<File> page = File::create(arguments.get("--html"));
+    if (!page) return fail(Blame::usage, "--html: {}", page.error().message);
+    GL_TRY(page->write(pipeline::status_html(feeds, now, name_of(*store, location))));
+  }
   if (arguments.has("--metrics")) GL_TRY(pipeline::write_metrics(arguments.get("--metrics"), *store, config));
   return std::ranges::any_of(feeds, [&](const auto& feed) { return feed.needs_attention(now); }) ? 1 : 0;
 }

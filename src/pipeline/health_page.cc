@@ -86,13 +86,9 @@ struct Bar {
 /// value of 0 is a sliver.
 json trend_data(std::string_view name, std::string_view tone, std::span<const Bar> bars, Date last) {
   constexpr double kSliver = 3;
-  double top = 0, bottom = 0;
-  for (const Bar& bar : bars) {
-    top = std::max(top, bar.value);
-    bottom = std::min(bottom, bar.value);
-  }
-  const double scale = top > bottom ? (100 - 2 * kSliver) / (top - bottom) : 0;
-  const double zero = 100 - kSliver + bottom * scale;
+  const auto peak = std::ranges::max_element(bars, {}, [](const Bar& bar) { return std::abs(bar.value); });
+  const double zero = std::ranges::any_of(bars, [](const Bar& bar) { return bar.value < 0; }) ? 50 : 100;
+  const double scale = bars.empty() || peak->value == 0 ? 0 : zero / std::abs(peak->value);
   json drawn = json::array();
   for (const Bar& bar : bars) {
     const double height = std::max(kSliver, std::abs(bar.value) * scale);
@@ -102,7 +98,6 @@ json trend_data(std::string_view name, std::string_view tone, std::span<const Ba
                      {"is_notable", bar.is_notable && bar.value != 0},
                      {"title", formatted("{}: {}", bar.date.iso(), bar.text)}});
   }
-  const auto peak = std::ranges::max_element(bars, {}, [](const Bar& bar) { return std::abs(bar.value); });
   return {{"name", name}, {"tone", tone}, {"peak", bars.empty() ? "-" : peak->text}, {"bars", std::move(drawn)}};
 }
 

@@ -15,14 +15,13 @@ using namespace std::chrono_literals;
 using std::chrono::days;
 using std::chrono::seconds;
 
-/// Realtime ticks reach the lake only this often.
-constexpr seconds kSpoolTime = 15min;
 constexpr int kMissedFetches = 3;
 
 std::optional<seconds> stale_limit(const FeedStatus& status, const FeedConfig& feed) {
   const bool is_fetched = status.health.is_fetched || feed.source.exists();
   const bool is_polled = is_fetched && status.kind == "gtfs-rt";
-  const seconds spooled = is_polled ? kSpoolTime : 0s;
+  // Ticks wait this long for their commit.
+  const seconds spooled = is_polled ? std::chrono::ceil<seconds>(feed.realtime.commit_every) : 0s;
   if (feed.stale_after) return std::chrono::ceil<seconds>(*feed.stale_after) + spooled;
   // Nothing is waiting to load a timetable again that was loaded by hand.
   if (status.is_reference() && !is_fetched) return std::nullopt;

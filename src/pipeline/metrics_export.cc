@@ -227,7 +227,8 @@ Result<std::unique_ptr<MetricsServer>> MetricsServer::start(std::string_view add
 
 Result<> write_metrics(const std::string& path, lake::Store& store, const Config& config) {
   const std::filesystem::path file{path};
-  if (!file.has_filename()) return fail(Blame::usage, "the metrics need a file, and {} is a folder", printable(path));
+  if (std::error_code ignored; !file.has_filename() || std::filesystem::is_directory(file, ignored))
+    return fail(Blame::usage, "the metrics need a file, and {} is a folder", printable(path));
   const auto folder = lake::disk_store(file.has_parent_path() ? file.parent_path().string() : ".");
   // Or a slower run could put older counters over newer ones.
   const auto lock = GL_TRY(folder->lock(""));

@@ -89,7 +89,10 @@ def test_frozen_positions_go_stale_and_unchanged_alerts_do_not(project, site, la
     site.files["/positions"] = snapshot(built, position("V1", 40.002, -75, timestamp=built))
     site.files["/alerts"] = snapshot(built, alert({"stop_id": "S1"}))
     usual = f'kind = "gtfs-rt"\nstale_after = "5m"\nurl = "{site.url}'
-    project.configure(positions=f'{usual}/positions"', alerts=f'{usual}/alerts"')
+    project.configure(
+        positions=f'{usual}/positions"', alerts=f'{usual}/alerts"', saved='kind = "gtfs-rt"\npath = "*.pb"'
+    )
+    project.drop("positions.pb", site.files["/positions"])
     project.run(env=march(10, 6))
     # Ticks may have been waiting in the spool for 15 minutes.
     has(statuses(lake, now="2026-03-10 06:19:00")["positions"], state="ok", kind="gtfs-rt", stale_after_seconds=1200)
@@ -97,6 +100,7 @@ def test_frozen_positions_go_stale_and_unchanged_alerts_do_not(project, site, la
     lines = statuses(lake, status=1)
     has(lines["positions"], state="stale", last_success="2026-03-10T12:00", last_new_data="2026-03-10T06:00")
     has(lines["alerts"], state="ok")
+    has(lines["saved"], state="ok", stale_after_seconds=3 * 86400)
 
 
 def test_polls_that_fail_at_the_end_of_a_commit_fail_the_feed(project, site, lake):

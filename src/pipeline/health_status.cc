@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "lake/layout.h"
 #include "lake/side_by_side.h"
+#include "pipeline/realtime_poll.h"
 
 namespace gateline::pipeline {
 namespace {
@@ -19,14 +20,14 @@ constexpr int kMissedFetches = 3;
 
 std::optional<seconds> stale_limit(const FeedStatus& status, const FeedConfig& feed) {
   const bool is_fetched = status.health.is_fetched || feed.source.exists();
-  const bool is_polled = is_fetched && status.kind == "gtfs-rt";
+  const bool is_live = feed.source.exists() ? is_polled(feed) : is_fetched && status.kind == "gtfs-rt";
   // Ticks wait this long for their commit.
-  const seconds spooled = is_polled ? std::chrono::ceil<seconds>(feed.realtime.commit_every) : 0s;
+  const seconds spooled = is_live ? std::chrono::ceil<seconds>(feed.realtime.commit_every) : 0s;
   if (feed.stale_after) return std::chrono::ceil<seconds>(*feed.stale_after) + spooled;
   // Nothing is waiting to load a timetable again that was loaded by hand.
   if (status.is_reference() && !is_fetched) return std::nullopt;
   // Long enough for a weekend without service, and for a bank's long weekend.
-  const seconds usual = is_polled ? 45min : status.kind == "settlements" ? days{5} : days{3};
+  const seconds usual = is_live ? 45min : status.kind == "settlements" ? days{5} : days{3};
   return std::max(usual, kMissedFetches * std::chrono::ceil<seconds>(feed.every.value_or(0ms))) + spooled;
 }
 

@@ -198,7 +198,8 @@ def test_a_folder_of_ones_own_models(lake, gateline, tmp_path):
     lake.ingest(BASE)
     place = ("--lake", lake.path.rename(tmp_path / 'it\'s {{ 1 }} "5%s" [é]'), "--dir", tmp_path / "my marts")
     gateline("dbt", *place)
-    assert rows(gateline, "select count(*) from fct_hourly_ridership", *place) == [(0,)]
+    spelt_otherwise = ("--lake", f"./{place[1].name}", *place[2:])
+    assert rows(gateline, "select count(*) from fct_hourly_ridership", *spelt_otherwise) == [(0,)]
 
     (tmp_path / "my marts/models/marts/dim_feed_versions.sql").unlink()
     (tmp_path / "my marts/models/mine.sql").write_text("select missing from {{ ref('dim_feed_versions') }}")

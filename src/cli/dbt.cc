@@ -13,6 +13,7 @@ Result<int> run(const Arguments& arguments) {
       GL_TRY(open_lake(arguments, GL_TRY(pipeline::load_config(arguments.get("--config"))), lake::Access::read));
   std::vector<std::string> words = arguments.all("ARGUMENT");
   if (words.empty() || words[0].starts_with('-')) words.insert(words.begin(), "build");
+  const bool builds = words[0] == "build" || words[0] == "run" || words[0] == "retry";
   words.insert(words.begin(), GL_TRY(find_companion("dbt", "install it with `pip install dbt-duckdb`")));
 
   const ops::DbtFolder folder{arguments.get("--dir", kDefaultDbtFolder)};
@@ -22,7 +23,7 @@ Result<int> run(const Arguments& arguments) {
   for (const char* name : {"DBT_PROJECT_DIR", "DBT_PROFILES_DIR"}) setenv(name, folder.path().c_str(), 1);
   setenv("DBT_USE_COLORS", use_colour() ? "true" : "false", 0);
   const int status = GL_TRY(run_companion(std::move(words)));
-  if (status == 0) GL_TRY(folder.publish());
+  if (status == 0 && builds) GL_TRY(folder.publish());
   return status;
 }
 

@@ -16,7 +16,7 @@ namespace {
 Result<std::string> hand_over(std::string_view script) {
   const int descriptor = memfd_create("gateline", 0);
   if (descriptor < 0) return fail_errno("create", "a file in memory");
-  const std::string path = formatted("/proc/self/fd/{}", descriptor);
+  std::string path = formatted("/proc/self/fd/{}", descriptor);
   GL_TRY(write_file(path, script));
   return path;
 }

@@ -53,6 +53,12 @@ std::string double_percents(std::string_view text) {
   return out;
 }
 
+/// However its path is spelt.
+bool is_lake_of(const Catalog& catalog, const std::string& location) {
+  std::error_code ignored;
+  return location == catalog.location || fs::equivalent(location, catalog.location, ignored);
+}
+
 std::string profile(const Catalog& catalog, const std::string& database) {
   const DuckDbAccess access{catalog.location};
   std::string text = formatted(
@@ -98,7 +104,7 @@ Result<File> DbtFolder::prepare(const Catalog& catalog, std::string_view schema)
   GL_TRY(make_folders(path_));
   File folder = GL_TRY(File::open(path_));
   GL_TRY(folder.lock());
-  if (const Result<std::string> lake = read_file(path_ + kMarker); lake && *lake != catalog.location) {
+  if (const Result<std::string> lake = read_file(path_ + kMarker); lake && !is_lake_of(catalog, *lake)) {
     return fail(Blame::usage, "{} holds the marts of the lake {}; name another --dir, or delete it", printable(path_),
                 printable(*lake));
   } else if (std::error_code ignored; !lake && !fs::is_empty(path_, ignored)) {
@@ -131,7 +137,7 @@ Result<> DbtFolder::publish() const {
 
 std::string DbtFolder::attachment(const Catalog& catalog) const {
   std::error_code ignored;
-  if (!fs::exists(path_ + kMarts, ignored) || read_file(path_ + kMarker).value_or("") != catalog.location) return {};
+  if (!fs::exists(path_ + kMarts, ignored) || !is_lake_of(catalog, read_file(path_ + kMarker).value_or(""))) return {};
   return formatted("ATTACH {} (READ_ONLY);\nSET search_path = 'memory.main,warehouse.main';\n",
                    kDuckDb.literal(path_ + kMarts));
 }

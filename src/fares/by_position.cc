@@ -20,8 +20,9 @@ struct Window {
   template <class Test>
   [[nodiscard]] Sides find(const Test& test) const {
     Sides sides;
-    for (std::size_t at = earlier; at-- > 0 && time - positions[at].time <= seconds && sides.before == nullptr;) {
-      if (test(positions[at])) sides.before = &positions[at];
+    for (std::size_t at = earlier; at > 0 && time - positions[at - 1].time <= seconds && sides.before == nullptr;
+         --at) {
+      if (test(positions[at - 1])) sides.before = &positions[at - 1];
     }
     for (std::size_t at = earlier;
          at < positions.size() && positions[at].time - time <= seconds && sides.after == nullptr; ++at) {

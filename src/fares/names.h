@@ -81,8 +81,8 @@ std::span<const std::int32_t> keys_of(std::span<const std::string_view> texts, K
   std::array<Known, 64> recent;
   keys.resize(texts.size());
   std::ranges::transform(texts, keys.begin(), [&](std::string_view text) {
-    Known& known = recent[std::bit_cast<std::uintptr_t>(text.data()) / 4 % recent.size()];
-    if (known.address != text.data()) known = {text.data(), names.key(text)};
+    Known& known = recent[std::bit_cast<std::uintptr_t>(text.begin()) / 4 % recent.size()];
+    if (known.address != text.begin()) known = {text.begin(), names.key(text)};
     return known.key;
   });
   return keys;

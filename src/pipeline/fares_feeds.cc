@@ -61,7 +61,7 @@ Result<FareFeeds::Feed*> FareFeeds::open(Role role, const std::string& id) {
     return fail(Blame::usage, "the lake has no feed '{}'.{}", id,
                 did_you_mean(id, std::vector<std::string_view>{std::from_range, known}));
   }
-  const auto wrong_kind = fail(Blame::usage, "the feed {} is not of the kind {}", id, kKinds[std::to_underlying(role)]);
+  auto wrong_kind = fail(Blame::usage, "the feed {} is not of the kind {}", id, kKinds[std::to_underlying(role)]);
   const bool is_open = std::ranges::any_of(feeds_, [&](const Feed& feed) { return feed.log.feed_id() == id; });
   if (is_open || !GL_TRY(table_of(store_, role, id, last->state))) return wrong_kind;
   lake::FeedLog log = GL_TRY(lake::FeedLog::open(store_, id));

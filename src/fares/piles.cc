@@ -2,25 +2,27 @@
 
 namespace gateline::fares {
 
-Result<> Piles::put_down(std::size_t pile, Buffer<char>& waiting) {
-  const Spill::Place place = GL_TRY(spill_.put(view(waiting)));
-  waiting.clear();
-  const std::scoped_lock lock{mutex_};
-  chunks_[pile].push_back(place);
+Result<> Piles::put_down(Spill& spill, Pile& pile) {
+  pile.chunks.push_back(GL_TRY(spill.put(view(pile.waiting))));
+  pile.waiting.clear();
   return {};
 }
 
 Result<> Piles::read(std::size_t pile, std::size_t bytes,
                      const std::function<Result<>(std::string_view)>& visit) const {
+  std::size_t chunks = 0;
+  for (const Hand& hand : hands_) chunks += hand.piles[pile].chunks.size() + 1;
   Buffer<char> records;
-  records.reserve(std::min(bytes, (chunks_[pile].size() + waiting_.size()) * kChunkBytes) + kChunkBytes);
-  for (const Spill::Place chunk : chunks_[pile]) {
-    GL_TRY(spill_.read_onto(chunk, records));
-    if (records.size() < bytes) continue;
-    GL_TRY(visit(view(records)));
-    records.clear();
+  records.reserve(std::min(bytes, chunks * kChunkBytes) + kChunkBytes);
+  for (const Hand& hand : hands_) {
+    for (const Spill::Place chunk : hand.piles[pile].chunks) {
+      GL_TRY(hand.spill.read_onto(chunk, records));
+      if (records.size() < bytes) continue;
+      GL_TRY(visit(view(records)));
+      records.clear();
+    }
+    append(records, view(hand.piles[pile].waiting));
   }
-  for (const Hand& hand : waiting_) append(records, view(hand[pile]));
   return records.empty() ? Result<>{} : visit(view(records));
 }
 

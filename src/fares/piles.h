@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <mutex>
 #include <vector>
 
 #include "base/packing.h"
@@ -12,7 +11,9 @@ namespace gateline::fares {
 /// Any number of packed records, dealt into piles by several threads at once. A pile is in no order.
 class Piles {
  public:
-  Piles(std::size_t piles, std::size_t workers) : chunks_(piles), waiting_(workers, Hand(piles)) {}
+  Piles(std::size_t piles, std::size_t workers) : hands_(workers) {
+    for (Hand& hand : hands_) hand.piles.resize(piles);
+  }
 
   /// Adds a value and a text, which Unpacker's plain() and text() give back; or the value alone.
   template <class T>
@@ -22,23 +23,29 @@ class Piles {
   Result<> read(std::size_t pile, std::size_t bytes, const std::function<Result<>(std::string_view)>& visit) const;
 
  private:
-  using Hand = std::vector<Buffer<char>>;
+  struct Pile {
+    Buffer<char> waiting;
+    std::vector<Spill::Place> chunks;
+  };
+  /// A worker's own, so that none waits for another.
+  struct Hand {
+    Spill spill;
+    std::vector<Pile> piles;
+  };
   static constexpr std::size_t kChunkBytes = 32 << 10;
 
-  Result<> put_down(std::size_t pile, Buffer<char>& waiting);
+  static Result<> put_down(Spill& spill, Pile& pile);
 
-  Spill spill_;
-  std::mutex mutex_;
-  std::vector<std::vector<Spill::Place>> chunks_;
-  std::vector<Hand> waiting_;
+  std::vector<Hand> hands_;
 };
 
 template <class T>
 Result<> Piles::add(std::size_t worker, std::size_t pile, const T& value, std::optional<std::string_view> text) {
-  Buffer<char>& waiting = waiting_[worker][pile];
+  Hand& hand = hands_[worker];
+  Buffer<char>& waiting = hand.piles[pile].waiting;
   append(waiting, bytes_of(value));
   if (text) pack_text(waiting, *text);
-  return waiting.size() < kChunkBytes ? Result<>{} : put_down(pile, waiting);
+  return waiting.size() < kChunkBytes ? Result<>{} : put_down(hand.spill, hand.piles[pile]);
 }
 
 }  // namespace gateline::fares

@@ -8,9 +8,9 @@ Result<> Suspects::add(std::size_t worker, std::span<const NamedEntry> entries) 
     const std::uint64_t id = hash_bytes(entry.id);
     const std::uint64_t place =
         static_cast<std::uint64_t>(entry.day.days) << 32 | static_cast<std::uint32_t>(entry.currency);
-    const std::uint64_t digest = mix(mix(mix(id ^ place) + entry.amount)) | 1;
+    const std::uint64_t digest = (mix(mix(mix(id ^ place) + entry.amount)) | 1) << kCellBits;
     const std::uint32_t slot = id >> (64 - kSlotBits);
-    GL_TRY(digests_->add(worker, pile_of(slot), Digest{slot % kCells, entry.side == ours ? digest : 0 - digest}));
+    GL_TRY(digests_->add(worker, pile_of(slot), Digest{(entry.side == ours ? digest : 0 - digest) | slot % kCells}));
   }
   return {};
 }
@@ -22,11 +22,13 @@ Result<> Suspects::settle() {
       Buffer<std::uint64_t>& cells = sums[worker];
       cells.resize(kCells, 0);
       const std::span digests{reinterpret_cast<const Digest*>(packed.data()), packed.size() / sizeof(Digest)};
-      for (const Digest& digest : digests) cells[digest.cell] += digest.value;
-      for (const Digest& digest : digests) {
-        if (std::exchange(cells[digest.cell], 0) == 0) continue;
+      for (const Digest digest : digests) cells[digest % kCells] += digest - digest % kCells;
+      for (const Digest digest : digests) {
+        const std::size_t cell = digest % kCells;
+        if (cells[cell] == 0) continue;
+        cells[cell] = 0;
         found_[pile].cells.resize(kCells);
-        found_[pile].coarse[digest.cell / kCoarseCells] = found_[pile].cells[digest.cell] = true;
+        found_[pile].coarse[cell / kCoarseCells] = found_[pile].cells[cell] = true;
       }
       return Result<>{};
     });

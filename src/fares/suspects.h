@@ -32,10 +32,8 @@ class Suspects {
   static constexpr int kSlotBits = 28, kCellBits = 20;
   static constexpr std::uint32_t kCells = 1 << kCellBits, kCoarseCells = 256;
 
-  struct [[gnu::packed]] Digest {
-    std::uint32_t cell;
-    std::uint64_t value;
-  };
+  /// The low bits are its cell in a pile. The other 44 are added up.
+  using Digest = std::uint64_t;
   struct Pile {
     /// A bit for each kCoarseCells cells. It stays in cache, and answers most questions.
     std::bitset<kCells / kCoarseCells> coarse;

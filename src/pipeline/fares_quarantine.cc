@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "fares/tables.h"
+#include "formats/memory_source.h"
 #include "lake/layout.h"
 #include "pipeline/records_feed.h"
 #include "records/reader.h"
@@ -12,20 +13,6 @@ namespace gateline::pipeline {
 namespace {
 
 using lake::Type;
-
-class TextSource final : public Source {
- public:
-  explicit TextSource(std::string_view text) : text_(text) {}
-
-  Result<std::size_t> read(std::span<char> into) override {
-    const std::size_t size = text_.copy(into.data(), into.size());
-    text_.remove_prefix(size);
-    return size;
-  }
-
- private:
-  std::string_view text_;
-};
 
 /// Types single records, by the header of the input that they came in.
 class Rereader {
@@ -44,7 +31,7 @@ class Rereader {
     for (const records::Layout& layout : layouts_) {
       Rows& rows = block_.rows;
       rows.clear();
-      GL_TRY(setup_.feed.encoding.decode(std::make_unique<TextSource>(bytes))
+      GL_TRY(setup_.feed.encoding.decode(std::make_unique<MemorySource>(bytes))
                  ->read_onto(rows.text, 4 * bytes.size() + 16));
       if (layout.framing == Framing::csv) {
         rows.text.push_back('\n');

@@ -195,3 +195,14 @@ def test_https_needs_a_certificate_that_is_trusted(project, vendor):
     project.configure(taps=vendor.feed("link", 'ca_file = "ca.pem"'))
     project.one()
     vendor.check(project)
+
+
+def test_a_key_in_the_url_is_not_archived_with_the_links_that_repeat_it(project, vendor):
+    vendor.records[0]["device_id"] = "validator-by-the-door"
+    project.configure(taps=vendor.feed("link", path="/taps?api_key=Zq81xWv3%2FLm92&sort_key=validator-by-the-door"))
+    log = project.folder / "log"
+    project.one("--log", log)
+    kept = everything_kept(project, log)
+    assert "cursor=c4" in kept and "Zq81xWv3" not in kept
+    assert set(vendor.asked("api_key")) == {"Zq81xWv3/Lm92"}
+    assert "validator-by-the-door" in project.stored("device_id", "fare_taps")

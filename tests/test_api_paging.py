@@ -253,6 +253,7 @@ def test_a_config_that_does_not_fit_the_answer_is_named(project, vendor, old, ne
         ('paging = { type = "offset", param = "o", limit = 5 }', "both or neither"),
         ('records = "$.data"', "JSON Pointer"),
         ('incremental = { field = "f", param = "p", step = "1d" }', "needs an end_param"),
+        ('incremental = { field = "f", param = "p", format = "%FT%T.%fZ" }', "fraction of a second"),
         ('auth = { type = "bearer", token = "hunter2" }', "token_env"),
         ('params = { api_key = "hunter2" }\nrecords = "/a"', "never written here"),
     ],

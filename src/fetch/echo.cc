@@ -32,12 +32,19 @@ void blot_any_spelling(std::span<char> text, const std::string& credential) {
 
 }  // namespace
 
-void blot_credentials(std::string& text, std::string_view data, std::span<const std::string> credentials) {
+void blot_credentials(std::string& text, std::string_view data, std::span<const std::string> credentials,
+                      std::string_view url) {
   const std::span<char> all{text};
   const std::size_t begin = data.empty() ? 0 : data.data() - text.data();
-  for (const std::string& credential : credentials) {
+  const auto blot_around = [&](const std::string& credential) {
     blot_any_spelling(all.first(begin), credential);
     blot_any_spelling(all.subspan(begin + data.size()), credential);
+  };
+  for (const std::string& key : keys_in(url)) {
+    if (key.size() >= kTellingLength) blot_around(key);
+  }
+  for (const std::string& credential : credentials) {
+    blot_around(credential);
     if (credential.size() < kUniqueLength) continue;
     blot(all.subspan(begin, data.size()), credential);
     if (const std::string encoded = percent_encoded(credential); encoded != credential)

@@ -33,7 +33,8 @@ Listing list_folder(Client& client, const Request& folder, const std::function<b
         client.fetch({.endpoint = folder.endpoint, .url = file, .head = true, .on_attempt = on_failure}, stop);
     // It has been renamed since, or is a link to nothing.
     if (seen.error_class == "not_found") continue;
-    if (seen.error) return {.response = std::move(seen)};
+    // One that has a time and cannot be opened is listed, so that its failure is its own.
+    if (seen.error && !(seen.error_class == "auth_error" && seen.modified)) return {.response = std::move(seen)};
     listing.files.push_back({std::string{name}, file, seen.size, seen.modified.value_or(Instant{}), seen.validators});
   }
   std::ranges::sort(listing.files, {}, &RemoteFile::name);

@@ -151,6 +151,14 @@ std::string with_params(std::string_view url, const Pairs& params) {
   return params.empty() ? result : result + (result.contains('?') ? '&' : '?') + form_encoded(params);
 }
 
+std::vector<std::string> keys_in(std::string_view url) {
+  std::vector<std::string> keys;
+  for (const std::string_view param : params_of(url)) {
+    if (may_be_key(param)) keys.push_back(percent_decoded(param.substr(param.find('=') + 1)));
+  }
+  return keys;
+}
+
 std::string without_keys_of(std::string_view url, std::string_view from) {
   const std::vector<std::string_view> ours = params_of(from);
   return rewritten(url, [&](std::string_view param) {

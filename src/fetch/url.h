@@ -41,6 +41,8 @@ std::string percent_decoded(std::string_view text);
 std::string form_encoded(const Pairs& params);
 /// Sets parameters of the query, in place of any that have their names.
 std::string with_params(std::string_view url, const Pairs& params);
+/// The values that public_url hides, decoded.
+std::vector<std::string> keys_in(std::string_view url);
 /// Drops each parameter that may be a key and that `from` has too, with the same value.
 std::string without_keys_of(std::string_view url, std::string_view from);
 /// Gives back each such parameter that the URL has no value for.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fetch/echo.h"
 #include "pipeline/api_outcome.h"
 
 namespace gateline::pipeline {
@@ -38,8 +39,10 @@ void Fetcher::start(const Order& order, Answer& answer) {
   fetch::Request request{.endpoint = &*feed_.source.endpoint, .url = order.ask.url, .body = order.ask.body};
   if (!request.body.empty())
     request.content_type = api.is_form ? "application/x-www-form-urlencoded" : "application/json";
-  request.accept = [&api, &answer, order](fetch::Response& response) -> Result<> {
+  request.accept = [this, &api, &answer, order](fetch::Response& response) -> Result<> {
     answer.page = GL_TRY(read_page(response, api, order.is_first));
+    fetch::blot_credentials(*answer.page.body, answer.page.records_from(0), response.credentials,
+                            feed_.source.endpoint->url);
     return order.check ? order.check(answer.page) : Result<>{};
   };
   request.on_attempt = [this](const fetch::Response& attempt) { note(attempt); };

@@ -250,7 +250,6 @@ Result<Page> read_page(fetch::Response& response, const ApiSource& api, bool is_
   Element root;
   if (parser.parse(rest).get(root) != SUCCESS) return not_json();
   GL_TRY(Envelope{root, response, api}.read(page, !array.empty(), is_first));
-  fetch::blot_credentials(*page.body, page.records_from(0), response.credentials);
   return page;
 }
 

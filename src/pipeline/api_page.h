@@ -12,7 +12,7 @@ namespace gateline::pipeline {
 
 /// One answer of an API.
 struct Page {
-  /// As it came, but for any credential that it repeats. It has room behind it for a JSON reader.
+  /// As it came, until the fetcher blots any credential that it repeats. It has room behind it for a JSON reader.
   std::unique_ptr<std::string> body;
   /// In the body. They are found here, and judged by the gate.
   std::vector<std::string_view> records;

@@ -65,6 +65,19 @@ Result<> read_paging(Section section, Paging& paging) {
   return {};
 }
 
+/// strftime would send a directive that it lacks as text, and takes %s in this machine's zone.
+Result<> check_directives(const Section& section, std::string_view format) {
+  constexpr std::string_view kKnown = "aAbBcCdDeFgGhHIjklmMnpPrRStTuUVwWxXyYzZ%";
+  for (std::size_t at = format.find('%'); at != std::string_view::npos; at = format.find('%', at + 1)) {
+    at = format.find_first_not_of("-_0^", at + 1);
+    if (at < format.size() && kKnown.contains(format[at])) continue;
+    return section.mistake("format",
+                           "format has a % that cannot be filled in. Write a fraction of a second as .000, "
+                           "and for Unix time write epoch_seconds.");
+  }
+  return {};
+}
+
 Result<> read_incremental(Section section, Incremental& incremental) {
   incremental.field = GL_TRY(require_text(section, "field"));
   incremental.param = GL_TRY(require_text(section, "param"));
@@ -76,6 +89,7 @@ Result<> read_incremental(Section section, Incremental& incremental) {
   if (!incremental.format.contains('%') && !std::ranges::contains(kFormats, incremental.format)) {
     return section.mistake("format", R"(format is rfc3339, date, epoch_seconds, epoch_millis or such as "%Y%m%d".)");
   }
+  GL_TRY(check_directives(section, incremental.format));
   if (const std::optional<std::string> start = GL_TRY(section.text("start"))) {
     incremental.start = Date::from_iso(*start);
     if (!incremental.start) return section.mistake("start", R"(start takes a date, such as "2026-03-01".)");

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "base/text.h"
+#include "formats/memory_source.h"
 #include "lake/layout.h"
 #include "pipeline/attempt.h"
 
@@ -18,20 +19,6 @@ auto stamp_of(const std::string& path) {
   std::error_code ignored;
   return std::pair{fs::file_size(path, ignored), fs::last_write_time(path, ignored)};
 }
-
-class MemorySource final : public Source {
- public:
-  explicit MemorySource(std::string_view bytes) : rest_(bytes) {}
-
-  Result<std::size_t> read(std::span<char> into) override {
-    const std::size_t count = rest_.copy(into.data(), into.size());
-    rest_.remove_prefix(count);
-    return count;
-  }
-
- private:
-  std::string_view rest_;
-};
 
 class Ingest : Attempt {
  public:

@@ -108,7 +108,7 @@ lint: $(BUILD)/lint/standard.pch
 	@$(ENV)/bin/clang-format --dry-run --Werror $(SOURCES)
 	$(ENV)/bin/ruff format --check .
 	$(ENV)/bin/ruff check .
-	$(ENV)/bin/mypy bench
+	$(ENV)/bin/mypy bench deploy
 	find src tests -name '*.cc' | xargs -n1 -P$$(nproc) $(ENV)/bin/clang-tidy --quiet -p $(<D) \
 	  --extra-arg=-isystem$(ENV)/include --extra-arg=-include-pch --extra-arg=$(abspath $<)
 

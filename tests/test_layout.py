@@ -16,4 +16,5 @@ def test_includes_run_one_way():
         for source in (ROOT / "src" / name).rglob("*.[ch]*"):
             text = source.read_text()
             assert set(re.findall(r'#include "(\w+)/', text)) <= folders, source
-            assert name == "lake" or not re.search(r"#include <(arrow|parquet)/", text), source
+            assert name == "lake" or not re.search(r"#include <(arrow|parquet|aws|google)/", text), source
+            assert name == "fetch" or "#include <curl/" not in text, source

@@ -212,3 +212,28 @@ def test_exactly_once_through_faults_and_kills(project, vendor, seed):
             time.sleep(dice.random() * 0.04)
     assert any(project.one(status=None)["status"] != "failed" for _ in range(10))
     vendor.check(project)
+
+
+def test_an_open_breaker_keeps_to_todays_settings(project, vendor):
+    vendor.meddle = lambda call: call.answer(401)
+    project.configure(taps=vendor.feed("cursor", "breaker.failures = 1"))
+    project.one(status=3)
+    vendor.behave()
+    assert "left alone" in project.one(status=3)["error"]
+    project.configure(taps=vendor.feed("cursor", "breaker.failures = 0"))
+    project.one()
+    vendor.check(project)
+
+
+def test_a_disk_that_stalls_holds_up_the_fetching(project, vendor):
+    vendor.records = []
+    project.configure(taps=vendor.feed("cursor", 'checkpoint.size = "1KB"', limit=10))
+    project.one()
+    vendor.records = some_taps(500)
+    vendor.requests.clear()
+    project.program = project.program.with_name("gateline-faulty")
+    with project.started(env={"GATELINE_FAULT": "stall 1"}):
+        wait_until(lambda: len(vendor.requests) >= 3)
+        time.sleep(0.5)
+        # One page is being committed, one is the next batch, and one waits for room.
+        assert len(vendor.requests) == 3

@@ -3,11 +3,12 @@
 import json
 import signal
 import stat
+import time
 
 import pytest
 
 from feeds import BASE, DATE, feed, swap
-from records import ping, tap
+from records import ndjson, ping, tap
 from runs import zipped
 from servers import wait_until
 
@@ -97,6 +98,24 @@ def test_watch_keeps_each_feed_current_and_stops_cleanly_with_a_server_hanging(p
         assert process.wait(30) == 0
     assert project.lake.count("stops", "stop_name = 'Mill Race'") == 1
     assert not [path for path in (project.lake.path / "_staging").rglob("*") if path.is_file()]
+
+
+def test_watch_goes_on_when_a_step_holds_the_memory_and_waits_for_its_feed(project, site):
+    def slowly(request):
+        time.sleep(0.15)
+        request.answer(200, ndjson([tap(len(site.requests))]).encode())
+
+    site.detours["/taps"] = [slowly] * 1000
+    project.configure(
+        'memory = "400MB"\nmetrics.listen = "127.0.0.1:0"',
+        taps=f'kind = "fare-taps"\nurl = "{site.url}/taps"\nevery = "100ms"\n'
+        'reconcile = { settlements = "bank", timezone = "UTC" }',
+        bank='kind = "settlements"',
+    )
+    with project.started("--watch") as process:
+        wait_until(lambda: len(site.requests) >= 8)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(30) == 0
 
 
 def test_a_single_run_that_is_stopped_says_that_it_did_not_finish(project, site):

@@ -228,6 +228,14 @@ def test_patterns(project, pattern, taken):
     assert project.stored("second(ts)") == taken
 
 
+def test_files_of_one_name_size_and_time_in_two_folders_are_both_taken(project):
+    for number in (1, 2):
+        os.utime(project.drop(f"drop/{number}/a.csv", table([ping(number)])), (1e9, 1e9))
+    project.configure(bins='kind = "telemetry"\npath = "drop/*/*.csv"')
+    assert [project.one()["files"] for _ in range(2)] == [2, 0]
+    assert project.stored("second(ts)") == [1, 2]
+
+
 def test_a_refused_file_hides_no_other_and_fails_each_run_without_being_judged_again(project):
     project.configure(bins=PINGS)
     project.drop("drop/a", [ping(1, ts="2026-03-02 08:00:00")])
@@ -280,6 +288,8 @@ def test_commits_stay_small_however_many_files_have_been_taken(project):
         '{\n "file": "a.csv",\n "rowCount": "2"\n}',
         "File Name;Rows;Amount\nb.csv;7;1\na.csv;2;5\n",
         "date,row_count\n20260302,2\n",
+        "file=a.csv\rrows=2\r",
+        "sep=;\nDaily export\n\nfile;rows\nb.csv;7.0\na.csv;2.0\n",
     ],
 )
 def test_a_manifest_gives_the_count_in_the_ways_that_senders_write_it(project, text):
@@ -301,6 +311,35 @@ def test_a_file_waits_for_a_manifest_that_agrees_with_it(project):
     assert project.one(status=1)["files"] == 0 and project.stored("ts") == []
     project.drop("drop/a.csv.count", "2")
     assert project.one()["valid"] == 2
+
+
+def test_a_folders_manifest_does_not_vouch_for_a_file_that_it_lacks(project):
+    project.configure(bins=PINGS + 'manifest = "manifest.csv"')
+    project.drop("drop/a.csv", table([ping(1), ping(2)]))
+    project.drop("drop/manifest.csv", "file,rows\nyesterday.csv,2\n")
+    assert "it lists other files" in project.one(status=3)["error"]
+    project.drop("drop/manifest.csv", "file,rows\na.csv,2\n".encode("utf-16"))
+    assert "UTF-16" in project.one(status=1)["error"]
+    project.drop("drop/manifest.csv", "file,rows\na.csv,2\n")
+    assert project.one()["valid"] == 2
+
+
+def test_a_stop_during_retry_after_binds_the_next_run(project, site):
+    heard = threading.Event()
+
+    def refuse(request):
+        request.answer(429, Retry_After=200, Connection="close")
+        request.rfile.read()
+        heard.set()
+
+    site.detours["/gtfs.zip"] = [refuse]
+    project.configure(metro=f'url = "{site.url}/gtfs.zip"')
+    with project.started() as process:
+        assert heard.wait(60)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(60) == 3
+    project.one(status=3)
+    assert len(site.requests) == 1
 
 
 def test_a_download_of_card_data_is_never_on_disk_in_the_clear(project, site):
@@ -346,6 +385,19 @@ def test_sftp_files_are_taken_once_with_their_manifests(project, sshd):
     project.drop("gtfs.zip", RENAMED, sshd.files)
     project.drop("day 1.csv", table([ping(5)]), sshd.files)
     assert [line["files"] for line in project.run().values()] == [1, 1]
+
+
+def test_sftp_files_that_cannot_be_read_hide_no_other(project, sshd):
+    project.configure(bins='kind = "telemetry"\n' + HASTY + sshd.source("*"))
+    project.drop("a.csv", table([ping(1)]), sshd.files).chmod(0)
+    os.utime(project.drop("old/c.csv", "", sshd.files).parent, (1e9, 1e9))
+    (sshd.files / "latest").symlink_to("old")
+    project.drop("b.csv", table([ping(2)]), sshd.files)
+    assert project.one(status=3)["error"].startswith(("latest: ", "a.csv: "))
+    assert project.stored("second(ts)") == [2]
+    (sshd.files / "latest").unlink()
+    (sshd.files / "a.csv").chmod(0o644)
+    assert project.one()["valid"] == 1
 
 
 def test_sftp_refuses_a_host_key_that_is_not_the_known_one(project, sshd):

@@ -24,17 +24,18 @@ struct Breaker {
 
   /// Runs in a row.
   int failures = 0;
-  Instant open_until;
+  /// When the last of them ended, and the time before which the server asked for no request.
+  Instant failed_at, retry_at;
 
   /// An empty or unreadable mark is a closed breaker.
   static Breaker from_mark(std::string_view json);
   /// Empty, which forgets the mark, for one that has seen no failure.
   [[nodiscard]] std::string mark() const;
 
-  /// Fails while it is open, and says until when. That refusal is not a failure to count.
-  [[nodiscard]] Result<> admit(Instant now) const;
-  /// Counts a failed run. `retry_at` is the server's own wish, from Response.
-  void fail(const BreakerPolicy& policy, Instant now, std::optional<Instant> retry_at = {});
+  /// Fails while it is open under today's policy, and says until when. That refusal is not a failure to count.
+  [[nodiscard]] Result<> admit(const BreakerPolicy& policy, Instant now) const;
+  /// Counts a failed run. `asked` is the server's own wish, from Response.
+  void fail(Instant now, std::optional<Instant> asked) { *this = {failures + 1, now, asked.value_or(Instant{})}; }
 };
 
 }  // namespace gateline::fetch

@@ -46,7 +46,7 @@ class Puller {
   Puller(const RunContext& context, RecordsFeed& feed) : context_(context), feed_(feed) {}
 
   FeedResult run() && {
-    Result<> pulled = breaker_.admit(Instant::now());
+    Result<> pulled = breaker_.admit(source_.breaker, Instant::now());
     if (!pulled) error_class_ = "breaker_open";
     if (pulled) pulled = pull_all();
     batch_.cursor = cursor_;
@@ -219,7 +219,7 @@ class Puller {
     const bool is_the_servers = failure && failure->error_class != "stopped" && failure->error->blame != Blame::usage;
     // A wait that the server asked for binds the next run too, however this one ended.
     if (const Instant now = Instant::now(); is_the_servers || (failure && fetcher_.retry_at() > now))
-      breaker_.fail(source_.breaker, now, fetcher_.retry_at());
+      breaker_.fail(now, fetcher_.retry_at());
     Origin origin = origin_of(batch_, pulled && is_backfill_ ? "" : cursor_.mark());
     std::optional<Error> error;
     if (!pulled) {

@@ -31,6 +31,7 @@ class Plan {
         // More feeds than cores, since each also waits for the disk.
         judging_{config.memory, 2 * thread_count()},
         pulling_{config.memory, request.feeds.size()},
+        following_{config.memory, 2 * thread_count()},
         context_{store, judging_, pulling_, stop, request.from, request.to} {
     // Timetables first, for the realtime feeds to follow.
     for (const FeedConfig& feed : request.feeds) {
@@ -112,7 +113,8 @@ class Plan {
 
   /// Work that a stop leaves undone is done by the next run.
   void within_budget(const std::function<Result<>()>& work) {
-    const Result<Budget::Share> share = judging_.take(kStoredWorkMemory, context_.stop);
+    const Result<Budget::Share> place = following_.take(kStoredWorkMemory, context_.stop);
+    const Result<Budget::Share> share = judging_.take(kStoredWorkMemory, context_.stop, /*may_wait=*/true);
     if (!share && request_.watch) return;
     if (const Result<> done = share ? work() : stopped(); !done) listener_.failure(done.error());
   }
@@ -121,6 +123,8 @@ class Plan {
   const RunRequest& request_;
   const RunListener& listener_;
   Budget judging_, pulling_;
+  /// Steps and exports lock feeds, so `judging_` counts their memory but cannot limit their number. This does.
+  Budget following_;
   RunContext context_;
   std::vector<FeedConfig> polled_;
   std::vector<Job> jobs_;

@@ -12,7 +12,7 @@ constexpr std::uint64_t kLeast = 30 << 20, kMostStreaming = 130 << 20;
 
 }  // namespace
 
-Result<Budget::Share> Budget::take(std::uint64_t bytes, const std::stop_token& stop) {
+Result<Budget::Share> Budget::take(std::uint64_t bytes, const std::stop_token& stop, bool may_wait) {
   const auto wake_first = [this] {
     if (!waiting_.empty()) waiting_.front().notify_one();
   };
@@ -25,11 +25,12 @@ Result<Budget::Share> Budget::take(std::uint64_t bytes, const std::stop_token& s
   wake_first();
   if (stop.stop_requested()) return stopped();
   used_ += bytes;
-  ++holders_;
-  return Share{nullptr, [this, bytes, wake_first](void* /*none*/) {
+  const std::size_t holder = may_wait ? 0 : 1;
+  holders_ += holder;
+  return Share{nullptr, [this, bytes, holder, wake_first](void* /*none*/) {
                  const std::scoped_lock held{mutex_};
                  used_ -= bytes;
-                 --holders_;
+                 holders_ -= holder;
                  wake_first();
                }};
 }

@@ -21,10 +21,12 @@ class Budget {
   Budget(std::uint64_t bytes, std::size_t most_holders) : bytes_(bytes), most_holders_(most_holders) {}
 
   /// Waits until there is room. One that needs more than the whole runs alone. It fails only when stopped.
-  Result<Share> take(std::uint64_t bytes, const std::stop_token& stop);
+  /// A holder that `may_wait` for a feed's lock keeps nobody out by itself, since the one with that lock may be next.
+  Result<Share> take(std::uint64_t bytes, const std::stop_token& stop, bool may_wait = false);
 
  private:
   std::uint64_t bytes_, used_ = 0;
+  /// Without those that may wait.
   std::size_t most_holders_, holders_ = 0;
   std::mutex mutex_;
   /// Only the first is woken, so that a large need is not passed over for ever.

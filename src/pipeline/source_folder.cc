@@ -46,8 +46,11 @@ Result<std::vector<Offer>> walk(const fs::path& folder, std::string_view pattern
   for (fs::recursive_directory_iterator at{folder, options, error}, end;
        !error && at != end && offers.size() <= kMostOffers; at.increment(error)) {
     if (!is_deep && at.depth() >= std::ranges::count(pattern, '/')) at.disable_recursion_pending();
-    if (!matches(pattern, std::string_view{at->path().native()}.substr(prefix))) continue;
+    const std::string_view inner = std::string_view{at->path().native()}.substr(prefix);
+    if (!matches(pattern, inner)) continue;
     if (std::optional<Offer> file = describe_file(at->path())) {
+      // Files in two folders can have one name, size and time, as after an unzip.
+      file->version += inner.substr(0, inner.rfind('/') + 1);
       offers.push_back(*std::move(file));
     } else if (std::error_code ignored; takes_folders && !is_deep && at->is_directory(ignored)) {
       offers.push_back(GL_TRY(describe_folder(at->path())));

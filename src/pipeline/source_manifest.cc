@@ -14,7 +14,10 @@ namespace {
 
 using Counts = std::set<std::uint64_t>;
 
-constexpr std::string_view kNumber = R"((\d{1,3}(?:,\d{3})+|\d{1,18}))";
+/// A table's header is among this many lines.
+constexpr std::size_t kMostTitleLines = 10;
+
+constexpr std::string_view kNumber = R"((\d{1,3}(?:,\d{3})+|\d{1,18})(?:\.0)?)";
 constexpr std::string_view kLabel =
     R"((?i:(?:(?:total|num|number[ _-]?of|no[ ._-]*of)[ _-]?)?(?:rows|records|transactions)|(?:(?:row|rec|record|transaction|total)[ _-]?)?count))";
 
@@ -38,7 +41,7 @@ std::vector<std::string_view> cells_of(std::string_view line, char separator) {
 
 /// The cells under a header that has a column for the count; false if there is no such header.
 bool collect_column(std::string_view header, std::span<const std::string_view> rows, Counts& counts) {
-  const RE2 label{kLabel, RE2::Latin1};
+  static const RE2 label{kLabel, RE2::Latin1};
   for (const char separator : {',', ';', '|', '\t'}) {
     const std::vector<std::string_view> names = cells_of(header, separator);
     const std::size_t column =
@@ -46,7 +49,7 @@ bool collect_column(std::string_view header, std::span<const std::string_view> r
     if (column == names.size()) continue;
     for (const std::string_view row : rows) {
       const std::vector<std::string_view> cells = cells_of(row, separator);
-      if (row.data() != header.data() && cells.size() == names.size())
+      if (row.data() > header.data() && cells.size() == names.size())
         collect(cells[column], formatted("^{}$", kNumber), counts);
     }
     return !counts.empty();
@@ -71,8 +74,10 @@ std::string manifest_name(std::string_view pattern, std::string_view file) {
   return name;
 }
 
-Result<std::uint64_t> read_manifest(std::string_view text, std::string_view file) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+Result<std::uint64_t> read_manifest(std::string text, std::string_view file, bool is_shared) {
+  if (text.contains('\0')) return fail(Blame::data, "it is not UTF-8 text; if it is UTF-16, have it saved as UTF-8");
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  std::ranges::replace(text, '\r', '\n');
   const RE2 naming{formatted(R"((?i)(?:^|[^\w.-]){}(?:$|[^\w.-]))", RE2::QuoteMeta(file)), RE2::Latin1};
   std::vector<std::string_view> lines, naming_lines;
   for (const std::string_view line : split(text, '\n')) {
@@ -80,11 +85,15 @@ Result<std::uint64_t> read_manifest(std::string_view text, std::string_view file
     lines.push_back(trim(line));
     if (RE2::PartialMatch(line, naming)) naming_lines.push_back(lines.back());
   }
+  const std::string ending = ascii_lower(std::filesystem::path{file}.extension().string());
+  if (is_shared && naming_lines.empty() && !ending.empty() && ascii_lower(text).contains(ending))
+    return fail(Blame::outside, "it lists other files, and not this one");
 
   Counts counts;
   const std::string labelled = formatted(R"((?m)(?:^|[{{,;|])[ \t]*"?{}"?\s*[:=]\s*"?{}(?:$|[^\d.]))", kLabel, kNumber);
   const std::span<const std::string_view> rows = naming_lines.empty() ? lines : naming_lines;
-  if (!lines.empty() && !collect_column(lines.front(), rows, counts)) {
+  const auto is_header = [&](std::string_view line) { return collect_column(line, rows, counts); };
+  if (std::ranges::none_of(std::span{lines}.first(std::min(lines.size(), kMostTitleLines)), is_header)) {
     for (const std::string_view line : naming_lines) collect(line, labelled, counts);
     if (counts.empty()) collect(text, labelled, counts);
     if (counts.empty() && rows.size() == 1) {

@@ -105,7 +105,10 @@ Result<bool> Supplier::fetch(const Offer& offer, Download& into, fetch::Validato
   fetch::Request request = GL_TRY(begin_request(offer.location));
   request.known = validators;
   const fetch::Response response = into.receive(*client_, std::move(request), stop_);
-  GL_TRY(end_request(response, offer.version.empty()));
+  if (Result<> ended = end_request(response, offer.version.empty()); !ended) {
+    if (!offer.version.empty()) ended.error().message.insert(0, printable(offer.name) + ": ");
+    return std::unexpected(ended.error());
+  }
   if (response.unchanged) return false;
   validators = response.validators;
   return true;
@@ -139,7 +142,8 @@ Result<std::string> Supplier::read_small(const std::string& location) {
 Result<std::uint64_t> Supplier::expected_rows(const Offer& offer) {
   const std::string name = manifest_name(feed_.source.manifest, offer.name);
   const auto read = [&]() -> Result<std::uint64_t> {
-    return read_manifest(GL_TRY(read_small(beside(offer, name, client_.has_value()))), offer.name);
+    return read_manifest(GL_TRY(read_small(beside(offer, name, client_.has_value()))), offer.name,
+                         name == feed_.source.manifest);
   };
   Result<std::uint64_t> count = read();
   if (count) return count;
@@ -149,13 +153,14 @@ Result<std::uint64_t> Supplier::expected_rows(const Offer& offer) {
 }
 
 Result<fetch::Request> Supplier::begin_request(std::string url) {
-  if (const Result<> admitted = breaker_.admit(Instant::now()); !admitted) {
+  if (const Result<> admitted = breaker_.admit(feed_.source.breaker, Instant::now()); !admitted) {
     origin_.error_class = "breaker_open";
     is_down_ = true;
     return std::unexpected(admitted.error());
   }
   const auto on_attempt = [this](const fetch::Response& attempt) {
     note_attempt(feed_.id, attempt);
+    retry_at_ = attempt.retry_at;
     if (attempt.will_retry) origin_.failed_attempts.push_back(failed_fetch(attempt));
   };
   return fetch::Request{.endpoint = &*feed_.source.endpoint, .url = std::move(url), .on_attempt = on_attempt};
@@ -169,12 +174,22 @@ Result<> Supplier::end_request(const fetch::Response& response, bool is_essentia
     return {};
   }
   origin_.error_class = response.error_class;
-  const bool is_of_one_file = response.error_class == "not_found" || response.error->past_limit;
-  is_down_ = is_essential || !is_of_one_file;
+  is_down_ = is_essential || !is_of_one_file(response);
   const bool is_the_servers =
       response.error_class != "stopped" && response.error_class != "config_error" && response.error_class != "io_error";
-  if (is_down_ && is_the_servers) breaker_.fail(feed_.source.breaker, Instant::now(), response.retry_at);
+  // A wait that the server asked for binds the next run too, however this one ended.
+  if (const Instant now = Instant::now(); (is_down_ && is_the_servers) || retry_at_ > now)
+    breaker_.fail(now, std::max(retry_at_, response.retry_at));
   return std::unexpected(*response.error);
+}
+
+bool Supplier::is_of_one_file(const fetch::Response& failure) {
+  if (failure.error_class == "not_found" || failure.error->past_limit) return true;
+  // SFTP says much the same of a file that cannot be read and of a session that is lost, so the server is asked.
+  const FeedSource& source = feed_.source;
+  return !source.pattern.empty() &&
+         (failure.error_class == "auth_error" || failure.error_class == "connection_error") &&
+         !client_->fetch({.endpoint = &*source.endpoint, .url = source.place, .head = true}, stop_).error;
 }
 
 Origin Supplier::take_origin(const std::string& location) {

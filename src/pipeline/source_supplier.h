@@ -47,6 +47,7 @@ class Supplier {
   Result<std::vector<Offer>> list_sftp();
   Result<fetch::Request> begin_request(std::string url);
   Result<> end_request(const fetch::Response& response, bool is_essential);
+  bool is_of_one_file(const fetch::Response& failure);
   Result<std::string> read_small(const std::string& location);
 
   const FeedConfig& feed_;
@@ -55,6 +56,8 @@ class Supplier {
   std::optional<fetch::Client> client_;
   std::unique_ptr<lake::Store> bucket_;
   fetch::Breaker breaker_;
+  /// The server asked for no request before this.
+  std::optional<Instant> retry_at_;
   Origin origin_;
   bool is_down_ = false;
 };

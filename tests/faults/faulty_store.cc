@@ -4,6 +4,7 @@
 //   refuse  it fails, and does nothing
 //   lose    it is done, and reported as failed
 //   full    it fails if it needs space, and so does each later one that does
+//   stall   the same operations never end
 //   crash   half of it is done, whatever was not synced is torn or lost, and the process ends with status 137
 //   count   nothing fails, and standard error gets a line "operation" for each
 
@@ -120,7 +121,8 @@ class FaultyStore final : public Store {
     const std::scoped_lock lock{mutex_};
     if (way_ == "count") std::fputs("operation\n", stderr);
     const bool is_chosen = ++done_ == chosen_;
-    if (way_ == "full" ? done_ < chosen_ || !needs_space : !is_chosen) return act();
+    if (way_ == "full" || way_ == "stall" ? done_ < chosen_ || !needs_space : !is_chosen) return act();
+    while (way_ == "stall") pause();
     if (way_ == "lose") std::ignore = act();
     if (way_ == "crash") {
       begin();

@@ -56,14 +56,18 @@ Result<Instant> bound(const Arguments& arguments, std::string_view name, Instant
 Result<std::optional<realtime::Packed>> find(lake::Store& store, const pipeline::FeedConfig& feed,
                                              const Wanted& wanted) {
   std::optional<realtime::Packed> found;
+  std::optional<pipeline::DamagedPack> damaged;
   const Instant recently = std::max(wanted.first, Instant{std::min(wanted.last, Instant::now()).micros - kDayMicros});
   for (const Instant first : {recently, wanted.first}) {
     if (found) break;
-    GL_TRY(pipeline::each_snapshot(store, feed, first, wanted.last, [&](const KeptSnapshot& each) {
+    damaged = GL_TRY(pipeline::each_snapshot(store, feed, first, wanted.last, [&](const KeptSnapshot& each) {
       if (each.entry.sha().starts_with(wanted.sha256) && (!found || each.entry.at >= found->at)) found = each.entry;
       return true;
     }));
   }
+  // The one that is meant may be in it.
+  if (damaged && (!found || (wanted.sha256.empty() && damaged->hour >= realtime::hour_of(found->at))))
+    return std::unexpected(damaged->error);
   return found;
 }
 
@@ -78,6 +82,7 @@ Result<int> get_one(const Arguments& arguments, lake::Store& store, const pipeli
     return fail(Blame::data, "{}",
                 expiry.value_or(formatted("{} has no snapshot for '{}'", feed.id, printable(arguments.get("WHICH")))));
   }
+  bool is_given = false;
   GL_TRY(pipeline::each_snapshot(store, feed, found->at, found->at, [&](const KeptSnapshot& each) -> Result<bool> {
     if (each.entry.sha256 != found->sha256) return true;
     const std::string_view bytes = GL_TRY(each.read());
@@ -86,8 +91,10 @@ Result<int> get_one(const Arguments& arguments, lake::Store& store, const pipeli
     } else {
       print(bytes);
     }
+    is_given = true;
     return false;
   }));
+  if (!is_given) return fail(Blame::outside, "the snapshot {} was moved or removed meanwhile; try again", found->id());
   return 0;
 }
 
@@ -96,7 +103,7 @@ Result<int> list(const Arguments& arguments, lake::Store& store, const pipeline:
   const Instant last = GL_TRY(bound(arguments, "--to", kEndOfTime, true));
   const std::string folder = arguments.get("--output");
   if (!folder.empty()) GL_TRY(make_folders(folder));
-  GL_TRY(pipeline::each_snapshot(store, feed, first, last, [&](const KeptSnapshot& each) -> Result<bool> {
+  const auto show = [&](const KeptSnapshot& each) -> Result<bool> {
     const realtime::Packed& entry = each.entry;
     if (!folder.empty()) GL_TRY(write_file(formatted("{}/{}.pb", folder, entry.id()), GL_TRY(each.read())));
     if (arguments.get("--format") == "json") {
@@ -109,7 +116,9 @@ Result<int> list(const Arguments& arguments, lake::Store& store, const pipeline:
                       each.raw_path.empty() ? "in the spool" : each.raw_path));
     }
     return true;
-  }));
+  };
+  if (const auto damaged = GL_TRY(pipeline::each_snapshot(store, feed, first, last, show)))
+    return std::unexpected(damaged->error);
   return 0;
 }
 

@@ -56,18 +56,26 @@ Result<> PackFiles::open(Instant hour) {
   GL_TRY(close());
   lake::Store& store = log_.store();
   std::size_t& number = numbers_[hour];
-  bool takes_over = false;
+  std::optional<PackReader> old;
+  Buffer<char> frames;
   if (number == 0) {
     const std::vector<std::string> stored = GL_TRY(realtime::packs_of(store, log_.feed_id(), hour));
     number = stored.size();
-    takes_over =
-        number > 0 && GL_TRY(store.size(stored.back())) <= kMostBytesToCopy && PackReader::open(store, stored.back());
+    if (number > 0 && GL_TRY(store.size(stored.back())) <= kMostBytesToCopy) {
+      // A damaged pack is left too, or this commit would vouch for what `audit` should find.
+      Result<PackReader> pack = PackReader::open(store, stored.back());
+      if (Result<Buffer<char>> read = pack ? pack->read_frames() : std::unexpected(pack.error())) {
+        old = *std::move(pack);
+        frames = *std::move(read);
+      }
+    }
   }
-  if (!takes_over) ++number;
+  if (!old) ++number;
   hour_ = hour;
   key_ = realtime::pack_key(log_.feed_id(), hour, number);
   writer_.emplace(transaction_.stage(key_, lake::Turn::first));
-  return takes_over ? writer_->take_over(store, key_) : Result<>{};
+  if (old) writer_->take_over(*old, view(frames));
+  return {};
 }
 
 Result<> PackFiles::close() { return writer_ ? std::exchange(writer_, std::nullopt)->close() : Result<>{}; }

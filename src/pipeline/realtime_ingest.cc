@@ -34,8 +34,11 @@ Result<RecordsIngested> ingest_realtime(lake::FeedLog& log, const RealtimeReques
       return true;
     };
     const Origin* const origin = end == saved.size() || !unmarked ? request.origin : &*unmarked;
-    sum.absorb(GL_TRY(commit_realtime(log, {request.feed, timetables, read, request.inputs.front(), origin})));
-    if (sum.summary.status == Status::failed) break;
+    const RecordsIngested day =
+        GL_TRY(commit_realtime(log, {request.feed, timetables, read, request.inputs.front(), origin}));
+    sum.absorb(day);
+    // A run that broke off has no counts. One that failed only for its unreadable files holds up no other day.
+    if (day.summary.counts.empty()) break;
   }
   sum.summary.details.emplace_back("snapshots", describe_ticks(sum.summary));
   if (saved.passed_over > 0) sum.summary.counts.emplace_back("files_passed_over", saved.passed_over);

@@ -33,7 +33,16 @@ fetch::Duration time_until(Instant instant) {
 struct Polled {
   Polled(lake::Store& store, const FeedConfig& config) : spooled(store, config) {}
 
+  Result<> open() {
+    GL_TRY(spooled.open());
+    tick = spooled.last_due();
+    is_open = true;
+    return {};
+  }
+
   SpooledFeed spooled;
+  /// Until this is set, only the thread that tries to open the feed touches the rest.
+  std::atomic<bool> is_open = false;
   /// The last tick that was begun or passed over, and the last commit that was due.
   Instant tick, commit;
   bool has_begun_committing = false;
@@ -105,14 +114,10 @@ class Poller {
   Poller(lake::Store& store, std::span<const FeedConfig> configs, const RunListener& listener) : listener_(listener) {
     for (const FeedConfig& config : configs) feeds_.push_back(std::make_unique<Polled>(store, config));
     std::ignore = lake::side_by_side(feeds_.size(), lake::kMostAtOnce, [&](std::size_t at) {
-      if (const Result<> opened = feeds_[at]->spooled.open(); !opened) {
+      if (const Result<> opened = feeds_[at]->open(); !opened)
         listener.result({.feed_id = configs[at].id, .error = opened.error()}, {});
-        feeds_[at].reset();
-      }
       return Result<>{};
     });
-    std::erase(feeds_, nullptr);
-    for (const auto& feed : feeds_) feed->tick = feed->spooled.last_due();
   }
 
   void run(bool watch, const std::stop_token& stop) {
@@ -125,7 +130,9 @@ class Poller {
         for (Instant next; !stop.stop_requested(); client.poll(time_until(next))) next = begin_due(client, recorder);
         client.cancel();
       } else {
-        for (const auto& feed : feeds_) begin(*feed, {}, client, recorder);
+        for (const auto& feed : feeds_) {
+          if (feed->is_open) begin(*feed, {}, client, recorder);
+        }
       }
       while (client.pending() > 0) {
         if (stop.stop_requested()) client.cancel();
@@ -145,7 +152,7 @@ class Poller {
       const Instant due = floor_to(now, feed->spooled.every());
       next = std::min(next, Instant{due.micros + feed->spooled.every()});
       // The next tick to be recorded accounts for one that is passed over here.
-      if (std::exchange(feed->tick, due) != due && !feed->is_busy) begin(*feed, due, client, recorder);
+      if (feed->is_open && std::exchange(feed->tick, due) != due && !feed->is_busy) begin(*feed, due, client, recorder);
     }
     return next;
   }
@@ -178,6 +185,11 @@ class Poller {
   void keep_committing(const std::stop_token& stop) {
     for (Instant next; sleep_for(time_until(next), stop);) {
       const Instant now = Instant::now();
+      // What kept a feed from opening, such as the process that this one takes over from, may be gone by its next tick.
+      for (const auto& feed : feeds_) {
+        const Instant due = floor_to(now, feed->spooled.every());
+        if (!feed->is_open && std::exchange(feed->tick, due) != due) std::ignore = feed->open();
+      }
       next = {std::numeric_limits<std::int64_t>::max() / 2};
       commit([&](Polled& feed) {
         const std::int64_t every = std::chrono::microseconds{feed.spooled.config.realtime.commit_every}.count();
@@ -201,7 +213,7 @@ class Poller {
       const FeedConfig& config = feed->spooled.config;
       Group& group = by_schedule[config.schedule.empty() ? config.id : config.schedule];
       group.ids.push_back(config.id);
-      if (is_due(*feed)) group.due.push_back(&feed->spooled);
+      if (feed->is_open && is_due(*feed)) group.due.push_back(&feed->spooled);
     }
     std::vector<const Group*> groups;
     for (const auto& [schedule, group] : by_schedule) {

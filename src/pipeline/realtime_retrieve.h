@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "pipeline/config.h"
@@ -17,8 +18,15 @@ struct KeptSnapshot {
   std::function<Result<std::string_view>()> read;
 };
 
+struct DamagedPack {
+  Instant hour;
+  Error error;
+};
+
 /// Visits each snapshot from `first` to `last`, an hour after another, until `visit` returns false. It takes no lock.
-Result<> each_snapshot(lake::Store& store, const FeedConfig& feed, Instant first, Instant last,
-                       const std::function<Result<bool>(const KeptSnapshot&)>& visit);
+/// It passes over a pack whose index cannot be read, and returns the last of those.
+Result<std::optional<DamagedPack>> each_snapshot(lake::Store& store, const FeedConfig& feed, Instant first,
+                                                 Instant last,
+                                                 const std::function<Result<bool>(const KeptSnapshot&)>& visit);
 
 }  // namespace gateline::pipeline

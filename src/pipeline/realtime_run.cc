@@ -82,6 +82,7 @@ class RealtimeRun : Attempt {
     if (summary_.status == Status::blocked) {
       transaction.discard(lake::kValid);
     } else {
+      state_.polled.is_stuck &= !has_last_polled_;
       GL_TRY(digests_.stage(transaction));
       state_.past = GL_TRY(sequence_.finish(transaction));
       result_.added = summary_.tally.valid;
@@ -122,6 +123,7 @@ class RealtimeRun : Attempt {
     realtime::Verdict& verdict = arrival.verdict;
     const Instant at = arrival.packed.at;
     out.snapshot_id = arrival.id;
+    has_last_polled_ |= !is_polled_ && snapshot.fault.empty() && arrival.packed.digest == state_.polled.digest;
     if (snapshot.fault.empty() && (arrival.is_new || is_polled_))
       sequence_.check(at, snapshot, verdict.kinds, is_polled_ ? at.micros - state_.polled.answered.micros : 0, out);
     if (!arrival.is_new) {
@@ -274,6 +276,8 @@ class RealtimeRun : Attempt {
   const RealtimeBatch& batch_;
   const Policy& policy_;
   bool is_polled_;
+  /// Whether the saved files include the poller's last snapshot, which is no longer refused once they are published.
+  bool has_last_polled_ = false;
   RealtimeState state_;
   Digests digests_;
   Sequence sequence_;

@@ -31,10 +31,11 @@ std::int64_t SpooledFeed::every() const {
 }
 
 Result<> SpooledFeed::open() {
+  // First, so that the state is read after the last poller's last commit.
+  GL_TRY(spool_.claim());
   const Result<RealtimeState> state = RealtimeState::peek(store_, config.id);
   // Snapshots cannot be fetched later, so a lake that is out of reach does not stop the polling.
   if (!state && state.error().blame != Blame::outside) return std::unexpected(state.error());
-  GL_TRY(spool_.claim());
   if (state) {
     due_ = state->polled.due;
     digest_ = state->polled.digest;

@@ -18,7 +18,7 @@ class SpooledFeed {
   SpooledFeed(lake::Store& store, const FeedConfig& feed)
       : config(feed), store_(store), spool_(spool_folder(store, feed)) {}
 
-  /// Claims the spool, and finds where the last poller left off.
+  /// Claims the spool, and finds where the last poller left off. It may be tried again.
   Result<> open();
   /// Puts a tick on the disk, after those that were missed before it. A `fetched` one whose body is the last one's
   /// becomes `unchanged`.

@@ -9,7 +9,11 @@ Result<ServiceDays> Timetables::around(Instant instant, bool needs_shapes) {
   ServiceDays around;
   if (feed_id_.empty()) return around;
   const std::scoped_lock lock{mutex_};
-  if (!versions_) versions_ = GL_TRY(list_versions(store_, feed_id_));
+  if (!versions_) {
+    Result<std::vector<GtfsVersion>> listed = list_versions(store_, feed_id_);
+    if (!listed) GL_TRY(note_damage({}, listed.error()));
+    versions_ = std::move(listed).value_or(std::vector<GtfsVersion>{});
+  }
   // The local date waits for a time zone, which any version of about that date has.
   std::shared_ptr<const Schedule> any;
   for (const std::int32_t shift : {0, -1, 1, -2}) {
@@ -33,10 +37,14 @@ Result<std::shared_ptr<const Schedule>> Timetables::on(Date date, bool needs_sha
   std::shared_ptr<Schedule>& schedule = loaded_[version->feed_date];
   const Result<> loaded = load(*version, schedule, needs_shapes);
   if (loaded) return schedule;
-  if (loaded.error().blame != Blame::data) return std::unexpected(loaded.error());
-  // The snapshots are still worth keeping.
-  damaged_[version->feed_date] = loaded.error().message;
+  GL_TRY(note_damage(version->feed_date, loaded.error()));
   return nullptr;
+}
+
+Result<> Timetables::note_damage(Date feed_date, const Error& error) {
+  if (error.blame != Blame::data) return std::unexpected(error);
+  damaged_[feed_date] = error.message;
+  return {};
 }
 
 Result<> Timetables::load(const GtfsVersion& version, std::shared_ptr<Schedule>& schedule, bool needs_shapes) {

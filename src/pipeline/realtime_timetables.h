@@ -27,6 +27,8 @@ class Timetables {
  private:
   /// Null if none is in force, or it is damaged.
   Result<std::shared_ptr<const realtime::Schedule>> on(Date date, bool needs_shapes);
+  /// Snapshots are worth keeping without a timetable, so this fails only for an error that may pass.
+  Result<> note_damage(Date feed_date, const Error& error);
   Result<> load(const GtfsVersion& version, std::shared_ptr<realtime::Schedule>& schedule, bool needs_shapes);
 
   lake::Store& store_;

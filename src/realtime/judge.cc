@@ -5,7 +5,8 @@
 namespace gateline::realtime {
 namespace {
 
-/// An entity's rows repeat its texts, so its size times their number is held to this.
+/// An entity's rows repeat its texts, and the ledger has its bytes for each bad cell, so its size times their number is
+/// held to this.
 constexpr std::size_t kMostSpreadBytes = 4ULL << 30;
 
 /// An entity counts once in each table that it has content for.
@@ -29,8 +30,11 @@ struct Refusal {
 /// Decodes an entity, and says why if it cannot stay.
 std::optional<Refusal> read(std::string_view bytes, FeedEntity& entity, Decoded& decoded, Texts& texts) {
   decoded = decode_entity(bytes.size() > kMostEntityBytes ? std::string_view{} : bytes, entity, texts);
-  const std::size_t rows =
-      entity.stop_time_updates.size() + (entity.alert ? entity.alert->informed_entities.size() : 0);
+  std::size_t rows = entity.stop_time_updates.size() + decoded.oddities.size();
+  if (entity.alert) {
+    rows += entity.alert->informed_entities.size();
+    for (const auto& periods : entity.alert->periods) rows += periods.size();
+  }
   if (bytes.size() > kMostEntityBytes || rows * bytes.size() > kMostSpreadBytes)
     return Refusal{"realtime_malformed_entity", "",
                    formatted("The entity has {}, which is past the limit", counted(bytes.size(), "byte"))};

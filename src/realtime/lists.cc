@@ -1,33 +1,20 @@
 #include "realtime/lists.h"
 
-#include "base/format.h"
+#include "lake/json_rows.h"
 
 namespace gateline::realtime {
 namespace {
 
-void put_string(std::string& json, std::string_view text) {
-  json += '"';
-  for (const char c : text) {
-    if (c == '"' || c == '\\') json += '\\';
-    if (static_cast<unsigned char>(c) >= ' ') {
-      json += c;
-    } else {
-      json += formatted("\\u{:04x}", static_cast<int>(c));
-    }
-  }
-  json += '"';
-}
-
 void put_name(std::string& json, std::string_view name) {
   if (json.back() != '{') json += ',';
-  put_string(json, name);
+  json += lake::json_string(name);
   json += ':';
 }
 
 void put(std::string& json, std::string_view name, const Text& text) {
   if (!text) return;
   put_name(json, name);
-  put_string(json, *text);
+  json += lake::json_string(*text);
 }
 
 void put(std::string& json, std::string_view name, std::optional<std::int64_t> number) {

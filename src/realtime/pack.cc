@@ -20,8 +20,8 @@ constexpr std::size_t kIdDigits = 16;
 /// The last bytes of a pack, after its index.
 struct Trailer {
   std::uint64_t entries = 0;
-  /// hash_bytes() of the index.
-  std::uint64_t digest = 0;
+  /// hash_bytes() of the index, and of each frame in turn with the one before as its seed.
+  std::uint64_t digest = 0, frames_digest = 0;
   std::array<char, 8> format{'g', 'l', '-', 'p', 'a', 'c', 'k', '1'};
 };
 
@@ -70,17 +70,11 @@ void Frame::finish(Buffer<char>& compressed) {
   tar_.clear();
 }
 
-Result<> PackWriter::take_over(lake::Store& store, const std::string& key) {
-  const PackReader old = GL_TRY(PackReader::open(store, key));
-  index_.assign(old.index().begin(), old.index().end());
-  const std::uint64_t end = index_.empty() ? 0 : index_.back().frame_start + index_.back().frame_size;
-  for (Buffer<char> piece; size_ < end; size_ += piece.size()) {
-    piece.resize(std::min<std::uint64_t>(1 << 20, end - size_));
-    if (GL_TRY(store.read_at(key, size_, piece)) != piece.size())
-      return fail(Blame::data, "{} is cut short", store.locate(key));
-    sink_->write(view(piece));
-  }
-  return {};
+void PackWriter::take_over(const PackReader& old, std::string_view frames) {
+  index_ = old.index_;
+  frames_digest_ = old.frames_digest_;
+  size_ = frames.size();
+  sink_->write(frames);
 }
 
 void PackWriter::add(std::string_view frame, std::span<const Packed> entries) {
@@ -91,6 +85,7 @@ void PackWriter::add(std::string_view frame, std::span<const Packed> entries) {
   }
   sink_->write(frame);
   size_ += frame.size();
+  frames_digest_ = hash_bytes(frame, frames_digest_);
 }
 
 Result<> PackWriter::close() {
@@ -100,7 +95,7 @@ Result<> PackWriter::close() {
   append(end, bytes_of(std::uint32_t{ZSTD_MAGIC_SKIPPABLE_START}));
   append(end, bytes_of(static_cast<std::uint32_t>(index.size() + sizeof(Trailer))));
   append(end, index);
-  append(end, bytes_of(Trailer{index_.size(), hash_bytes(index)}));
+  append(end, bytes_of(Trailer{index_.size(), hash_bytes(index), frames_digest_}));
   sink_->write(view(end));
   return sink_->close();
 }
@@ -111,18 +106,39 @@ std::unexpected<Error> PackReader::damaged() const {
 
 Result<PackReader> PackReader::open(lake::Store& store, std::string key) {
   PackReader pack{store, std::move(key)};
-  const std::optional<std::uint64_t> size = GL_TRY(store.size(pack.key_));
-  if (!size) return fail(Blame::data, "{} is missing", store.locate(pack.key_));
-  if (*size < sizeof(Trailer)) return pack.damaged();
+  // A commit may put a longer pack in its place between two reads.
+  for (std::optional<std::uint64_t> tried;;) {
+    const std::optional<std::uint64_t> size = GL_TRY(store.size(pack.key_));
+    if (!size) return fail(Blame::data, "{} is missing", store.locate(pack.key_));
+    if (std::exchange(tried, size) == size) return pack.damaged();
+    if (GL_TRY(pack.read_index(*size))) return pack;
+  }
+}
+
+Result<bool> PackReader::read_index(std::uint64_t size) {
   Trailer trailer;
-  const std::uint64_t end = *size - sizeof trailer;
-  GL_TRY(store.read_at(pack.key_, end, {reinterpret_cast<char*>(&trailer), sizeof trailer}));
-  if (trailer.format != Trailer{}.format || trailer.entries > end / sizeof(Packed)) return pack.damaged();
-  pack.index_.resize(trailer.entries);
-  const std::span<char> index{reinterpret_cast<char*>(pack.index_.data()), trailer.entries * sizeof(Packed)};
-  GL_TRY(store.read_at(pack.key_, end - index.size(), index));
-  if (hash_values<char>(index) != trailer.digest) return pack.damaged();
-  return pack;
+  if (size < sizeof trailer) return false;
+  const std::uint64_t end = size - sizeof trailer;
+  GL_TRY(store_->read_at(key_, end, {reinterpret_cast<char*>(&trailer), sizeof trailer}));
+  if (trailer.format != Trailer{}.format || trailer.entries > end / sizeof(Packed)) return false;
+  frames_digest_ = trailer.frames_digest;
+  index_.resize(trailer.entries);
+  const std::span<char> index{reinterpret_cast<char*>(index_.data()), trailer.entries * sizeof(Packed)};
+  GL_TRY(store_->read_at(key_, end - index.size(), index));
+  return hash_values<char>(index) == trailer.digest;
+}
+
+Result<Buffer<char>> PackReader::read_frames() const {
+  Buffer<char> frames(index_.empty() ? 0 : index_.back().frame_start + index_.back().frame_size);
+  if (GL_TRY(store_->read_at(key_, 0, frames)) != frames.size()) return damaged();
+  std::uint64_t digest = 0, done = 0;
+  for (const Packed& entry : index_) {
+    if (entry.frame_start != done) continue;
+    digest = hash_bytes(view(frames).substr(done, entry.frame_size), digest);
+    done += entry.frame_size;
+  }
+  if (digest != frames_digest_) return damaged();
+  return frames;
 }
 
 Result<std::string_view> PackReader::read(const Packed& entry) {
@@ -155,12 +171,6 @@ Result<std::vector<std::string>> packs_of(lake::Store& store, std::string_view f
   std::vector<std::string> keys;
   for (std::string key; GL_TRY(store.exists(key = pack_key(feed_id, hour, keys.size() + 1)));) keys.push_back(key);
   return keys;
-}
-
-Result<std::uint64_t> verify_pack(lake::Store& store, const std::string& key) {
-  PackReader pack = GL_TRY(PackReader::open(store, key));
-  for (const Packed& entry : pack.index()) GL_TRY(pack.read(entry));
-  return pack.index().size();
 }
 
 }  // namespace gateline::realtime

@@ -52,18 +52,20 @@ class Frame {
   Buffer<char> tar_;
 };
 
+class PackReader;
+
 class PackWriter {
  public:
   explicit PackWriter(lake::Sink& sink) : sink_(&sink) {}
 
-  /// Starts with all that a stored pack holds.
-  Result<> take_over(lake::Store& store, const std::string& key);
+  /// Starts with all that a stored pack holds, given its read_frames().
+  void take_over(const PackReader& old, std::string_view frames);
   void add(std::string_view frame, std::span<const Packed> entries);
   Result<> close();
 
  private:
   lake::Sink* sink_;
-  std::uint64_t size_ = 0;
+  std::uint64_t size_ = 0, frames_digest_ = 0;
   std::vector<Packed> index_;
 };
 
@@ -77,14 +79,20 @@ class PackReader {
   [[nodiscard]] std::span<const Packed> index() const { return index_; }
   /// Checked against its SHA-256. The bytes last until the next call.
   Result<std::string_view> read(const Packed& entry);
+  /// All of them, still compressed, and checked against their digest.
+  [[nodiscard]] Result<Buffer<char>> read_frames() const;
 
  private:
+  friend class PackWriter;
   PackReader(lake::Store& store, std::string key) : store_(&store), key_(std::move(key)) {}
+  /// False if a pack of that size would not end as this one does.
+  Result<bool> read_index(std::uint64_t size);
   [[nodiscard]] std::unexpected<Error> damaged() const;
 
   lake::Store* store_;
   std::string key_;
   std::vector<Packed> index_;
+  std::uint64_t frames_digest_ = 0;
   std::optional<std::uint64_t> unpacked_start_;
   Buffer<char> unpacked_;
 };
@@ -93,8 +101,5 @@ class PackReader {
 std::string pack_key(std::string_view feed_id, Instant hour, std::size_t number);
 /// Those of an hour, in order.
 Result<std::vector<std::string>> packs_of(lake::Store& store, std::string_view feed_id, Instant hour);
-
-/// Checks each snapshot against its SHA-256, and returns their number.
-Result<std::uint64_t> verify_pack(lake::Store& store, const std::string& key);
 
 }  // namespace gateline::realtime

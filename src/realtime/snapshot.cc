@@ -4,24 +4,11 @@
 
 #include "base/text.h"
 #include "formats/inflate.h"
+#include "formats/memory_source.h"
 #include "realtime/wire.h"
 
 namespace gateline::realtime {
 namespace {
-
-class MemorySource final : public Source {
- public:
-  explicit MemorySource(std::string_view bytes) : rest_(bytes) {}
-
-  Result<std::size_t> read(std::span<char> into) override {
-    const std::size_t count = rest_.copy(into.data(), into.size());
-    rest_.remove_prefix(count);
-    return count;
-  }
-
- private:
-  std::string_view rest_;
-};
 
 Result<> unpack(std::string_view packed, Buffer<char>& into) {
   const SourcePtr source = gunzip(std::make_unique<MemorySource>(packed));
@@ -91,6 +78,9 @@ void Snapshot::split(std::string_view message) {
       in.skip(tag);
     }
   }
+  // A field has one value however often it is sent, and the ledger has the header's bytes for each bad one.
+  std::ranges::stable_sort(header_oddities, {}, &Oddity::field);
+  header_oddities.erase(std::ranges::unique(header_oddities, {}, &Oddity::field).begin(), header_oddities.end());
   const bool has_version = !is_header_broken && header.gtfs_realtime_version;
   if (entities.size() > kMostEntities) {
     fault = formatted("The snapshot has more than {} entities.", grouped(kMostEntities));

@@ -70,6 +70,7 @@ Result<> Spool::claim() {
     made.push_back(path);
   GL_TRY(make_folders(folder_));
   for (const fs::path& path : made) GL_TRY(GL_TRY(File::open(path.parent_path())).sync());
+  if (descriptor_ >= 0) close(descriptor_);
   descriptor_ = ::open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor_ < 0) return fail_errno("open", folder_);
   if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return {};
@@ -93,7 +94,11 @@ Result<> Spool::append(const Tick& tick, std::string_view body) {
   const std::scoped_lock lock{mutex_};
   // A failure ends the segment, so that nothing is ever written after a torn record.
   std::string segment = std::exchange(segment_, "");
-  const bool is_new = segment.empty();
+  // A cleaner of empty folders may have been here.
+  std::error_code ignored;
+  const bool is_gone = !std::filesystem::exists(folder_, ignored);
+  if (is_gone) GL_TRY(claim());
+  const bool is_new = segment.empty() || is_gone;
   if (is_new)
     segment = formatted("{}/{:018}-{:08x}{}", folder_, Instant::now().micros, std::random_device{}(), kExtension);
   File file = GL_TRY(File::open_to_append(segment));
@@ -112,6 +117,7 @@ std::vector<std::string> Spool::seal() {
 }
 
 Result<> Spool::remove(const std::string& segment) {
+  const std::scoped_lock lock{mutex_};
   if (unlink(segment.c_str()) != 0) return fail_errno("remove", segment);
   return sync_folder();
 }

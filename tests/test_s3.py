@@ -4,7 +4,7 @@ import ssl
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from buckets import HOST, Relay, Reply, only
+from buckets import HOST, SECRET, WRITER, Relay, Reply, only
 from test_buckets import telemetry
 
 pytestmark = only("s3")
@@ -61,3 +61,10 @@ def test_a_private_certificate_is_trusted_only_when_it_is_named(stored):
         env = {"AWS_ENDPOINT_URL": relay.url.replace("http", "https"), "AWS_MAX_ATTEMPTS": "1"}
         assert "certificate" in stored.run("ingest", *telemetry(stored, range(5)), env=env, status=3).stderr
         assert stored.ingest(*telemetry(stored, range(5)), env=env | {"AWS_CA_BUNDLE": str(certificate)})["valid"] == 5
+
+
+def test_credentials_come_from_a_profile(stored):
+    (stored.folder / "keys").write_text(f"[lake]\naws_access_key_id = {WRITER}\naws_secret_access_key = {SECRET}\n")
+    env = {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}
+    env |= {"AWS_SHARED_CREDENTIALS_FILE": str(stored.folder / "keys"), "AWS_PROFILE": "lake"}
+    assert stored.ingest(*telemetry(stored, range(5)), env=env)["valid"] == 5

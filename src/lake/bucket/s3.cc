@@ -1,4 +1,5 @@
 #include <aws/core/Aws.h>
+#include <aws/core/auth/AWSCredentialsProvider.h>
 #include <aws/core/client/DefaultRetryStrategy.h>
 #include <aws/core/utils/stream/PreallocatedStreamBuf.h>
 #include <aws/s3/S3Client.h>
@@ -38,8 +39,18 @@ constexpr std::size_t kMostRemovals = 1000;
 constexpr std::size_t kPartsAtOnce = 4;
 constexpr int kRetries = 6;
 
+/// Keys in the environment come first in the SDK's chain. Setting up its other links would read every trusted
+/// certificate six times, which takes longer than a small run.
+bool has_keys() {
+  const char* const key = std::getenv("AWS_ACCESS_KEY_ID");
+  const char* const secret = std::getenv("AWS_SECRET_ACCESS_KEY");
+  return key != nullptr && *key != '\0' && secret != nullptr && *secret != '\0';
+}
+
 struct Sdk {
   Sdk() {
+    // Requests go through curl, and do not use these.
+    if (has_keys()) options.ioOptions.tlsConnectionOptions_create_fn = [] { return nullptr; };
     options.httpOptions.installSigPipeHandler = true;
     Aws::InitAPI(options);
   }
@@ -69,6 +80,12 @@ Aws::S3::S3ClientConfiguration configuration() {
                              ? Aws::Client::InitRetryStrategy("standard")
                              : std::make_shared<Aws::Client::DefaultRetryStrategy>(kRetries, 50);
   return config;
+}
+
+Aws::S3::S3Client make_client() {
+  const Aws::S3::S3ClientConfiguration config = configuration();
+  if (!has_keys()) return {config};
+  return {std::make_shared<Aws::Auth::EnvironmentAWSCredentialsProvider>(), nullptr, config};
 }
 
 /// Bytes as the body of a request, without a copy.
@@ -112,7 +129,7 @@ bool is_unmet(const S3Error& error) {
 
 class S3Bucket final : public Bucket {
  public:
-  explicit S3Bucket(const std::string& name) : Bucket("s3://" + name + '/'), name_(name), client_(configuration()) {}
+  explicit S3Bucket(const std::string& name) : Bucket("s3://" + name + '/'), name_(name), client_(make_client()) {}
 
   Result<std::optional<Listed>> head(const std::string& name) override {
     const auto answer = client_.HeadObject(about<model::HeadObjectRequest>(name));

@@ -72,7 +72,7 @@ module(ops pipeline)
 
 file(GLOB commands CONFIGURE_DEPENDS src/cli/*.cc)
 add_library(cli OBJECT ${commands})
-target_link_libraries(cli PUBLIC ops)
+target_link_libraries(cli PUBLIC ops ${CMAKE_DL_LIBS})
 add_executable(gateline)
 target_link_libraries(gateline PRIVATE cli)
 add_executable(gateline-faulty EXCLUDE_FROM_ALL tests/faults/faulty_store.cc)

@@ -309,3 +309,13 @@ def test_a_blocked_batch_moves_no_cursor(project, vendor):
     vendor.behave()
     assert project.one()["total"] == 300
     vendor.check(project)
+
+
+@pytest.mark.parametrize(("held", "status"), [(1500, 3), (500, 0)])
+def test_a_total_that_is_capped_at_a_round_number_is_no_whole_list(project, vendor, held, status):
+    stated = min(held, 1000)
+    vendor.records = some_taps(held)
+    vendor.edit = lambda page, call: page | {"total": stated}
+    vendor.meddle = lambda call: int(call.params["page"]) * 500 > stated and call.answer(400)
+    project.configure(taps=vendor.feed("page", limit=500, paging='total = "/total"'))
+    assert ("caps its lists" in project.one(status=status).get("error", "")) == bool(status)

@@ -159,6 +159,8 @@ def test_raw_files_are_kept_unless_the_feed_says_otherwise(lake, pings):
     assert compact(lake)["feed"]["expired"] == 0
     (pings.folder / "gateline.toml").write_text('raw_retention = "1d"\nfeeds.feed.raw_retention = "forever"')
     assert compact(lake)["feed"]["expired"] == 0
+    (pings.folder / "gateline.toml").write_text('raw_retention = "1d"\n[feeds.another]')
+    assert compact(lake)["feed"]["expired"] == 0
 
     pings.configure('raw_retention = "30d"')
     raws = pings.files("raw")

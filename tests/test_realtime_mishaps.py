@@ -123,3 +123,16 @@ def test_a_bad_value_that_is_sent_many_times_does_not_flood_the_ledger(live):
     header = {"gtfs_realtime_version": "2.0", "timestamp": NOW, "feed_version": [b"\xff"] * 1000}
     line = live.ingest([encode({"header": header, "entity": [position("V1", 40, -75), flood]})])
     assert (line["valid"], line["quarantined"], line["cells_set_aside"]) == (1, 1, 1)
+
+
+def test_a_tick_that_is_damaged_in_the_spool_is_on_record_and_costs_no_other(project, site, live, configure):
+    configure('commit_every = "24h"', live="/moving")
+    with project.started("--watch") as process:
+        process.stdout.readline()
+        await_requests(site, 5)
+    segment = max((live.lake.path / "_spool").rglob("*.ticks"), key=lambda path: path.stat().st_size)
+    lost, *later = [body for body in site.files.served[:-1] if body in segment.read_bytes()]
+    segment.write_bytes(segment.read_bytes().replace(lost, lost[::-1]))
+    project.one(status=None)
+    assert later and all(live.get(hashlib.sha256(body).hexdigest()) == body for body in later)
+    assert live.lake.count("outcomes", "status = 'failed' and error like 'the spool was damaged%'") == 1

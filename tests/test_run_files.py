@@ -445,3 +445,20 @@ def test_saved_snapshots_are_taken_once_after_their_timetable(project, site):
     drop(2)
     line = project.one("buses")
     assert (line["files"], line["total"], line["valid"]) == (1, 1, 1)
+
+
+@pytest.mark.parametrize("page", ["<html><body>The key KEY is not ours</body></html>", '{"error": "bad key KEY"}'])
+def test_a_key_that_a_page_quotes_is_not_archived(project, site, page):
+    secret = "madeup012345"
+    site.files["/feed"] = page.replace("KEY", secret).encode()
+    project.configure(
+        metro=f'url = "{site.url}/feed?api_key={secret}"',
+        bins=f'kind = "telemetry"\nurl = "{site.url}/feed"\nauth = {{ type = "bearer", token_env = "TOKEN" }}',
+        buses=f'kind = "gtfs-rt"\nurl = "{site.url}/feed?api_key={secret}"',
+    )
+    project.run(status=1, env={"TOKEN": secret})
+    blotted = page.replace("KEY", "*" * len(secret))
+    assert [path.read_text() for path in project.lake.path.glob("raw/feed_id=metro/*/*")] == [blotted]
+    assert project.lake.gateline("snapshot", "latest", "--feed", "buses").stdout == blotted
+    assert secret not in str(project.lake.select("quarantine", "original, message"))
+    assert not any(secret.encode() in path.read_bytes() for path in project.lake.path.rglob("*") if path.is_file())

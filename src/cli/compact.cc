@@ -35,7 +35,9 @@ Result<int> run(const Arguments& arguments) {
   const auto spell = arguments.get("--format") == "json" ? json_of : text_of;
   int status = 0;
   for (const std::string& feed : GL_TRY(chosen_feeds(arguments, *store))) {
-    const Result<ops::Compacted> done = ops::compact(*store, feed, config.feed(feed).upkeep, dry_run);
+    // A feed that the config lacks may be another config's, so none of its raw files expire.
+    const pipeline::Upkeep upkeep = config.feeds.contains(feed) ? config.feed(feed).upkeep : pipeline::Upkeep{};
+    const Result<ops::Compacted> done = ops::compact(*store, feed, upkeep, dry_run);
     if (done) {
       print(spell(feed, *done, dry_run));
       status = std::max(status, done->problems.empty() ? 0 : 1);

@@ -1,6 +1,7 @@
 #include "fetch/echo.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "base/text.h"
@@ -30,7 +31,20 @@ void blot_any_spelling(std::span<char> text, const std::string& credential) {
   }
 }
 
+bool is_complaint(std::string_view body) {
+  constexpr std::size_t kLongest = 1024;
+  const std::string start = ascii_lower(trim(body.substr(0, kLongest)));
+  // A snapshot too can start with a line feed and '<', but then comes a control character.
+  if (start.size() > 1 && start[0] == '<' && start[1] > ' ') return true;
+  constexpr std::array kWords{"error", "invalid", "denied", "unauthori", "expired", "exceeded"};
+  return body.size() <= kLongest && std::ranges::any_of(kWords, [&](const char* word) { return start.contains(word); });
+}
+
 }  // namespace
+
+void blot_answer(std::string& body, std::span<const std::string> credentials, std::string_view url) {
+  blot_credentials(body, is_complaint(body) ? std::string_view{} : body, credentials, url);
+}
 
 void blot_credentials(std::string& text, std::string_view data, std::span<const std::string> credentials,
                       std::string_view url) {

@@ -12,6 +12,9 @@ namespace gateline::fetch {
 void blot_credentials(std::string& text, std::string_view data, std::span<const std::string> credentials,
                       std::string_view url);
 
+/// The same for a file or a snapshot. All of it is data, unless it is a page or a short complaint in its place.
+void blot_answer(std::string& body, std::span<const std::string> credentials, std::string_view url);
+
 /// Drops the parameters that carry one.
 std::string without_credentials(std::string url, std::span<const std::string> credentials);
 

@@ -149,7 +149,15 @@ Result<> Pager::count_on(Step& step) {
   // A stated total is not taken on trust, and a server may refuse the look past it.
   if (!fetched && has_reached_total() &&
       std::ranges::contains(std::array{400, 404, 416, 422}, fetcher_.failure()->http_status)) {
+    const bool is_refusal = fetcher_.failure()->http_status == 400 || fetcher_.failure()->http_status == 422;
     fetcher_.forgive();
+    // Search engines stop both counting and serving at a round number.
+    if (is_refusal && at_.total > 0U && *at_.total % 1000 == 0) {
+      return give_up(
+          formatted("the server states a total of just {} and refuses to go past it, as one does that caps its "
+                    "lists (incremental.step asks for shorter ones)",
+                    grouped(*at_.total)));
+    }
     return end_pass();
   }
   const Page& got = step.page = GL_TRY(std::move(fetched));

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "fetch/client.h"
+#include "fetch/echo.h"
 #include "lake/side_by_side.h"
 #include "pipeline/api_outcome.h"
 #include "pipeline/realtime_spooled.h"
@@ -176,6 +177,7 @@ class Poller {
                   .on_attempt = [&config](const fetch::Response& attempt) { note_attempt(config.id, attempt); }},
                  [&feed, &recorder, due, now](fetch::Response response) {
                    feed.not_before = response.retry_at.value_or(Instant{});
+                   fetch::blot_answer(response.body, response.credentials, feed.spooled.config.source.place);
                    recorder.add({&feed, tick_of(response, due, now), std::move(response.body),
                                  std::move(response.validators.etag)});
                  });

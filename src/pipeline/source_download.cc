@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fetch/echo.h"
+
 namespace gateline::pipeline {
 namespace {
 
@@ -65,7 +67,10 @@ fetch::Response Download::receive(fetch::Client& client, fetch::Request request,
     *this = GL_TRY(start(seal_));
     return {};
   };
+  const std::string url = request.endpoint->url;
   fetch::Response response = client.fetch(std::move(request), stop);
+  // A page in place of the file, which may quote the key, is shorter than a piece.
+  if (size_ == piece_.size()) fetch::blot_answer(piece_, response.credentials, url);
   if (const Result<> flushed = flush(); !flushed && !response.error) {
     response.error = flushed.error();
     response.error_class = "io_error";

@@ -15,6 +15,8 @@ namespace gateline::realtime {
 namespace {
 
 constexpr std::string_view kExtension = ".ticks";
+/// Far more than any tick has, which spares the search for a record most of its hashing.
+constexpr std::uint32_t kMostFactBytes = 1 << 14;
 
 /// Goes before a tick's facts and its body.
 struct RecordHead {
@@ -34,7 +36,39 @@ Result<SegmentReader> SegmentReader::open(const std::string& path) {
   return SegmentReader{std::move(file), size};
 }
 
+Result<bool> SegmentReader::skip_damage() {
+  std::string rest(size_ - offset_, 0);
+  GL_TRY(file_.read_at(offset_, rest));
+  for (std::string_view left = rest; left.size() > sizeof(RecordHead); left.remove_prefix(1)) {
+    RecordHead head;
+    std::memcpy(&head, left.data(), sizeof head);
+    const std::string_view record = left.substr(sizeof head);
+    if (head.facts_size > kMostFactBytes || record.size() < std::uint64_t{head.facts_size} + head.body_size) continue;
+    if (digest_of(record.substr(0, head.facts_size), record.substr(head.facts_size, head.body_size)) != head.digest)
+      continue;
+    offset_ = size_ - left.size();
+    return true;
+  }
+  return false;
+}
+
 Result<bool> SegmentReader::next(Tick& tick, Buffer<char>& body) {
+  if (GL_TRY(read(tick, body))) return true;
+  // Nothing follows a torn record, so one with a sound record after it was damaged on the disk.
+  if (!GL_TRY(skip_damage())) return false;
+  const std::uint64_t sound = offset_;
+  GL_TRY(read(tick, body));
+  offset_ = sound;
+  body.clear();
+  tick = {.status = Tick::Status::failed,
+          .started = tick.started,
+          .ended = tick.started,
+          .error_class = "io_error",
+          .error = "the spool was damaged on the disk, and what was polled just before this is lost"};
+  return true;
+}
+
+Result<bool> SegmentReader::read(Tick& tick, Buffer<char>& body) {
   RecordHead head;
   if (GL_TRY(file_.read_at(offset_, {reinterpret_cast<char*>(&head), sizeof head})) < sizeof head) return false;
   const std::uint64_t start = offset_ + sizeof head, end = start + head.facts_size + head.body_size;

@@ -26,7 +26,8 @@ struct Tick {
   std::string error_class, error;
 };
 
-/// Reads the ticks of a segment in order, up to the first that a crash left unfinished.
+/// Reads the ticks of a segment in order, less a last one that a crash left unfinished. A failed tick stands for any
+/// that are damaged.
 class SegmentReader {
  public:
   static Result<SegmentReader> open(const std::string& path);
@@ -35,6 +36,11 @@ class SegmentReader {
 
  private:
   SegmentReader(File file, std::uint64_t size) : file_(std::move(file)), size_(size) {}
+
+  /// False unless a sound record starts at the offset.
+  Result<bool> read(Tick& tick, Buffer<char>& body);
+  /// Moves the offset to the next sound record; false if there is none.
+  Result<bool> skip_damage();
 
   File file_;
   std::uint64_t size_, offset_ = 0;

@@ -119,7 +119,7 @@ def test_a_realtime_feed(lake, tmp_path):
     assert replay(lake, "--from", "2020-01-01") == []
     assert "gateline ingest PACK" in lake.gateline("replay", "--feed", "live", status=2).stderr
 
-    (tmp_path / "gateline.toml").write_text('raw_retention = "3d"')
+    (tmp_path / "gateline.toml").write_text('raw_retention = "3d"\nfeeds.live.kind = "gtfs-rt"')
     assert compact(lake, env=clock("2026-03-08"))["live"]["expired"] == 2
     assert "2 raw files expired" in lake.audit()
     assert "expired" in lake.gateline("snapshot", "--feed", "live", "2026-03-02T12:00:00Z", status=1).stderr
@@ -147,7 +147,7 @@ def test_a_run_exports_what_it_polls(project, lake, site):
 
 @only("s3", "gs")
 def test_a_lake_in_a_bucket(stored, tmp_path):
-    (tmp_path / "gateline.toml").write_text('raw_retention = "30d"')
+    (tmp_path / "gateline.toml").write_text('raw_retention = "30d"\nfeeds.bins.kind = "telemetry"')
     stored.ingest(write(BASE | {"notes.txt": "kept"}, tmp_path / "a"), "--feed", "metro", "--feed-date", "2026-03-01")
     stored.ingest(*stored.timetable(feed(shapes=None)))
     stored.run("export", "--feed", "metro", "--feed-date", "2026-03-01", "-o", "a.zip")

@@ -4,6 +4,7 @@
 import json
 import shutil
 import signal
+import time
 from itertools import count, pairwise
 
 import pytest
@@ -124,6 +125,8 @@ def test_a_crash_loses_no_snapshot_and_counts_none_twice(project, site, live, co
     segment = max((live.lake.path / "_spool").rglob("*.ticks"))
     with segment.open("ab") as torn:
         torn.write(segment.read_bytes()[:40])
+    # So that a whole tick passes with nothing running.
+    time.sleep(2 * EVERY)
 
     served = len(site.files.served)
     with project.started("--watch") as process:

@@ -81,6 +81,17 @@ std::string to_hex(std::string_view bytes) {
   return text;
 }
 
+std::string percent_encoded(std::string_view text, std::string_view kept) {
+  std::string encoded;
+  for (const char c : text) {
+    const bool is_letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+    const bool is_plain =
+        is_letter || (c >= '0' && c <= '9') || std::string_view{"-._~"}.contains(c) || kept.contains(c);
+    encoded += is_plain ? std::string{c} : formatted("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return encoded;
+}
+
 std::string ascii_lower(std::string_view text) {
   std::string lower{text};
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c;

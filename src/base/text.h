@@ -27,6 +27,8 @@ std::string printable(std::string_view bytes, std::size_t width = 400);
 std::int32_t next_character(std::string_view& text);
 
 std::string to_hex(std::string_view bytes);
+/// Escapes all but the characters that a URI never reserves, and those of `kept`.
+std::string percent_encoded(std::string_view text, std::string_view kept = "");
 std::string ascii_lower(std::string_view text);
 /// Equal for texts that differ only in letter case, in any script.
 std::string fold_case(std::string_view text);

@@ -8,8 +8,6 @@
 namespace gateline {
 namespace {
 
-constexpr std::int64_t kMicrosPerDay = 86'400'000'000;
-
 std::optional<Date> from_digits(std::string_view year, std::string_view month, std::string_view day) {
   bool digits = true;
   const auto number = [&](std::string_view text) {
@@ -54,7 +52,7 @@ Date Date::local_today() {
   const std::time_t now = std::time(nullptr);
   std::tm local{};
   localtime_r(&now, &local);
-  return Instant{(now + local.tm_gmtoff) * 1'000'000}.date();
+  return Instant::of_seconds(now + local.tm_gmtoff).date();
 }
 
 std::string Date::iso() const {
@@ -73,10 +71,6 @@ std::string Date::compact() const {
 
 Instant Instant::now() {
   return {std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now()).time_since_epoch().count()};
-}
-
-Date Instant::date() const {
-  return {static_cast<std::int32_t>(std::chrono::floor<std::chrono::days>(std::chrono::microseconds{micros}).count())};
 }
 
 std::string Instant::iso() const { return spell_instant(*this, false); }

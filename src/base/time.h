@@ -9,6 +9,13 @@
 
 namespace gateline {
 
+inline constexpr std::int64_t kMicrosPerSecond = 1'000'000;
+inline constexpr std::int64_t kSecondsPerDay = 86'400;
+inline constexpr std::int64_t kMicrosPerDay = kSecondsPerDay * kMicrosPerSecond;
+
+/// Division that rounds down, as times before 1970 need.
+constexpr std::int64_t floor_div(std::int64_t value, std::int64_t by) { return value / by - (value % by < 0 ? 1 : 0); }
+
 /// A day, counted from 1970-01-01.
 struct Date {
   std::int32_t days = 0;
@@ -35,8 +42,14 @@ struct Instant {
   std::int64_t micros = 0;
 
   static Instant now();
+  static constexpr Instant of_seconds(std::int64_t seconds) { return {seconds * kMicrosPerSecond}; }
+  /// The start of a day in UTC.
+  static constexpr Instant midnight(Date date) { return {date.days * kMicrosPerDay}; }
+
   /// The day in UTC.
-  [[nodiscard]] Date date() const;
+  [[nodiscard]] constexpr Date date() const { return {static_cast<std::int32_t>(floor_div(micros, kMicrosPerDay))}; }
+  /// Whole seconds from 1970.
+  [[nodiscard]] constexpr std::int64_t seconds() const { return floor_div(micros, kMicrosPerSecond); }
   /// 2026-03-02T08:15:00.123Z
   [[nodiscard]] std::string iso() const;
   /// 20260302T081500Z, for file names.

@@ -15,7 +15,7 @@ namespace {
 using pipeline::KeptSnapshot;
 
 constexpr std::int64_t kDayMicros = 24 * realtime::kHourMicros;
-constexpr Instant kEndOfTime{253'402'300'799 * realtime::kMicros};
+constexpr Instant kEndOfTime{253'402'300'799 * kMicrosPerSecond};
 
 /// The snapshots that a word stands for; the last of them is the one that is meant.
 struct Wanted {
@@ -37,7 +37,7 @@ Result<Wanted> wanted_by(const std::string& word) {
                 "'{}' is not a snapshot_id, a SHA-256, `latest`, or a time with its zone such as 2026-03-02T08:15:00Z",
                 printable(word));
   }
-  const Instant end_of_second{time->micros + realtime::kMicros - 1};
+  const Instant end_of_second{time->micros + kMicrosPerSecond - 1};
   if (word.size() > kTimeLength && word[kTimeLength] == '-' && is_digest(word.substr(kTimeLength + 1)))
     return Wanted{*time, end_of_second, word.substr(kTimeLength + 1)};
   return Wanted{.last = word.contains('.') ? Instant{time->micros + 999} : end_of_second};
@@ -46,7 +46,7 @@ Result<Wanted> wanted_by(const std::string& word) {
 Result<Instant> bound(const Arguments& arguments, std::string_view name, Instant otherwise, bool is_end) {
   if (!arguments.has(name)) return otherwise;
   if (const auto time = pipeline::time_in(arguments.get(name)))
-    return Instant{time->micros + (is_end ? realtime::kMicros - 1 : 0)};
+    return Instant{time->micros + (is_end ? kMicrosPerSecond - 1 : 0)};
   const auto date = Date::from_iso(arguments.get(name));
   if (!date) return fail(Blame::usage, "{} takes a date, or a time with its zone such as 2026-03-02T08:15:00Z", name);
   return Instant{date->days * kDayMicros + (is_end ? kDayMicros - 1 : 0)};

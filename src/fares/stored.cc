@@ -53,8 +53,8 @@ Result<std::vector<StoredTable::RowGroup>> StoredTable::row_groups(Period period
   const std::vector<File> all = GL_TRY(files(period));
   std::vector<std::vector<int>> indexes(all.size());
   GL_TRY(ask(store, all.size(), [&](std::size_t at) -> Result<> {
-    indexes[at] = GL_TRY(
-        lake::groups_between(store, all[at].key, column, interval.begin * kMillion, interval.end * kMillion - 1));
+    indexes[at] = GL_TRY(lake::groups_between(store, all[at].key, column, interval.begin * kMicrosPerSecond,
+                                              interval.end * kMicrosPerSecond - 1));
     return {};
   }));
   std::vector<RowGroup> found;

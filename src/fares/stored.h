@@ -10,7 +10,6 @@
 
 namespace gateline::fares {
 
-inline constexpr std::int64_t kMillion = 1'000'000;
 inline constexpr std::int32_t kHour = 3600;
 
 /// Amounts are stored in 18 digits.
@@ -36,7 +35,7 @@ struct Period {
 };
 
 /// Seconds from 1970.
-constexpr std::int64_t seconds_of(std::int64_t micros) { return micros / kMillion - (micros % kMillion < 0 ? 1 : 0); }
+constexpr std::int64_t seconds_of(std::int64_t micros) { return Instant{micros}.seconds(); }
 
 /// In seconds from 1970, without its end.
 struct Interval {
@@ -49,7 +48,9 @@ struct Interval {
     return {std::max(begin, other.begin), std::min(end, other.end)};
   }
   /// The days that it touches in UTC.
-  [[nodiscard]] Period days() const { return {Instant{begin * kMillion}.date(), Instant{end * kMillion - 1}.date()}; }
+  [[nodiscard]] Period days() const {
+    return {Instant{begin * kMicrosPerSecond}.date(), Instant{end * kMicrosPerSecond - 1}.date()};
+  }
 };
 
 /// One feed's part of a table that is partitioned by date. Read it under the feed's lock.

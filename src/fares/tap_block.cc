@@ -65,7 +65,7 @@ Result<> TapReader::take(const lake::ParquetBatch& batch, TapBlock& block) {
   const auto runs = keys(run, names_.runs);
   for (std::size_t row = 0; row < batch.rows; ++row) {
     const std::int64_t micros = columns[time].integers[row];
-    if (micros < interval_.begin * kMillion || micros >= interval_.end * kMillion) continue;
+    if (micros < interval_.begin * kMicrosPerSecond || micros >= interval_.end * kMicrosPerSecond) continue;
     const bool is_placed = (columns[lat].defined[row] & columns[lon].defined[row]) != 0;
     block.taps.push_back({micros, devices[row], vehicles[row], stops[row],
                           Place::of(is_placed, columns[lat].reals[row], columns[lon].reals[row])});

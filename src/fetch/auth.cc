@@ -32,7 +32,7 @@ std::string to_base64(std::string_view bytes) {
 Result<std::string> user_of(const Auth& auth) { return auth.user_secret.named() ? auth.user_secret.read() : auth.user; }
 
 std::string http_date(Instant when) {
-  const std::time_t seconds = when.micros / 1'000'000;
+  const std::time_t seconds = when.seconds();
   std::tm parts{};
   std::string text(40, '\0');
   text.resize(std::strftime(text.data(), text.size(), "%a, %d %b %Y %H:%M:%S GMT", gmtime_r(&seconds, &parts)));
@@ -67,7 +67,7 @@ Result<> sign(Call& call, const Auth& auth, const std::string& key) {
       formatted("{}{}{}", target.path, target.query.empty() ? "" : "?", target.query),
       call.body,
       body_hash.hex(),
-      std::to_string(now.micros / 1'000'000),
+      std::to_string(now.seconds()),
       std::to_string(now.micros / 1000),
       now.iso().substr(0, 19) + 'Z',
       http_date(now),

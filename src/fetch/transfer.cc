@@ -159,7 +159,7 @@ std::optional<Trouble> Transfer::finish(int code, Response& response) {
     curl_easy_getinfo(handle(), CURLINFO_FILETIME_T, &seconds);
     if (size > 0) response.size = size;
     if (seconds >= 0) {
-      response.modified = Instant{seconds * 1'000'000};
+      response.modified = Instant::of_seconds(seconds);
       response.validators.etag = formatted("{}-{}", response.size, seconds);
     }
   } else if (status() != 0) {

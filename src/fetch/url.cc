@@ -123,13 +123,6 @@ Target target_of(std::string_view url) {
   return {url.substr(0, path), url.substr(path, query - path), url.substr(std::min(query + 1, url.size()))};
 }
 
-std::string percent_encoded(std::string_view text) {
-  if (text.empty()) return "";
-  char* encoded = curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size()));
-  GL_ASSERT(encoded != nullptr);
-  return std::unique_ptr<char, decltype(&curl_free)>{encoded, curl_free}.get();
-}
-
 std::string percent_decoded(std::string_view text) {
   if (text.empty()) return "";
   int size = 0;

@@ -35,7 +35,6 @@ struct Target {
 };
 Target target_of(std::string_view url);
 
-std::string percent_encoded(std::string_view text);
 std::string percent_decoded(std::string_view text);
 /// name=value&name=value
 std::string form_encoded(const Pairs& params);

@@ -157,7 +157,7 @@ class DiskStore final : public Store {
       }
       files.emplace_back(std::move(key), status.st_size,
                          formatted("{}.{:09}", status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
-                         Instant{status.st_mtim.tv_sec * 1'000'000 + status.st_mtim.tv_nsec / 1000});
+                         Instant{status.st_mtim.tv_sec * kMicrosPerSecond + status.st_mtim.tv_nsec / 1000});
     }
     return files;
   }

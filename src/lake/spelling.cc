@@ -89,16 +89,15 @@ char* spell_date(char* out, Date date, bool dashes) {
 }
 
 char* spell_instant(char* out, Instant instant) {
-  constexpr std::int64_t kSecond = 1'000'000;
   const Date date = instant.date();
-  const std::int64_t micros = instant.micros - date.days * 86'400LL * kSecond;
+  const std::int64_t micros = instant.micros - Instant::midnight(date).micros;
   out = spell_date(out, date, true);
   *out++ = 'T';
   ServiceTime::Digits digits;
-  out = std::ranges::copy(ServiceTime{static_cast<std::int32_t>(micros / kSecond)}.spell(digits), out).out;
-  if (micros % kSecond != 0) {
+  out = std::ranges::copy(ServiceTime{static_cast<std::int32_t>(micros / kMicrosPerSecond)}.spell(digits), out).out;
+  if (micros % kMicrosPerSecond != 0) {
     *out = '.';
-    out = spell_padded(out + 1, micros % kSecond, 6);
+    out = spell_padded(out + 1, micros % kMicrosPerSecond, 6);
   }
   *out = 'Z';
   return out + 1;

@@ -11,8 +11,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::int64_t kSecond = 1'000'000, kDay = 86'400 * kSecond;
-
 /// Calls `visit` with the name and place of each part of a pull.
 template <class AnyPull, class Visit>
 void each_part(AnyPull& pull, const Visit& visit) {
@@ -46,8 +44,9 @@ bool has_clock(const std::string& format) {
 /// Rounds down, or for the end of a span up.
 std::string spell(Instant time, const std::string& format, const std::chrono::time_zone* zone, bool is_end) {
   const bool has_seconds = !format.contains('%') || format.contains("%S") || format.contains("%T");
-  if (is_end) time.micros += (!has_clock(format) ? kDay : has_seconds ? kSecond : 60 * kSecond) - 1;
-  std::time_t seconds = time.micros / kSecond;
+  if (is_end)
+    time.micros += (!has_clock(format) ? kMicrosPerDay : has_seconds ? kMicrosPerSecond : 60 * kMicrosPerSecond) - 1;
+  std::time_t seconds = time.seconds();
   if (format.starts_with("epoch")) return std::to_string(format == "epoch_millis" ? seconds * 1000 : seconds);
   const std::string pattern = format == "rfc3339" ? "%Y-%m-%dT%H:%M:%SZ" : format == "date" ? "%Y-%m-%d" : format;
   if (zone != nullptr && !pattern.contains('Z') && !pattern.contains("%z")) {
@@ -95,7 +94,7 @@ Query::Query(const std::string& url, const ApiSource& api, const std::chrono::ti
   const Incremental& incremental = *api.incremental;
   const bool is_number = incremental.format.starts_with("epoch");
   if (since) {
-    if (incremental.exclusive) since->micros -= has_clock(incremental.format) ? kSecond : kDay;
+    if (incremental.exclusive) since->micros -= has_clock(incremental.format) ? kMicrosPerSecond : kMicrosPerDay;
     params_.emplace_back(incremental.param, spell(*since, incremental.format, zone, false), is_number);
   }
   if (!incremental.end_param.empty())

@@ -53,7 +53,7 @@ std::optional<Instant> Probe::time_of(std::string_view record) {
   const std::string_view text = read(record) ? value_of(record, time_.source) : "";
   std::int64_t value = 0;
   if (text.empty() || records::read_time(time_, text, value) != nullptr) return std::nullopt;
-  return Instant{time_.type == records::FieldType::date ? value * records::kMicrosPerDay : value};
+  return Instant{time_.type == records::FieldType::date ? value * kMicrosPerDay : value};
 }
 
 }  // namespace gateline::pipeline

@@ -14,7 +14,6 @@ namespace {
 
 constexpr int kMostStalls = 3;
 
-Instant midnight(Date date) { return {date.days * 86'400'000'000LL}; }
 Instant operator+(Instant time, fetch::Duration span) { return {time.micros + span.count() * 1000}; }
 
 /// With the hashes of today's settings.
@@ -82,8 +81,8 @@ class Puller {
     if (!api_.incremental) return pull();
     fresh.since = api_.incremental->start.transform(midnight);
     if (is_backfill_) {
-      if (context_.from) fresh.since = midnight(*context_.from);
-      if (context_.to) fresh.until = midnight(*context_.to + 1);
+      if (context_.from) fresh.since = Instant::midnight(*context_.from);
+      if (context_.to) fresh.until = Instant::midnight(*context_.to + 1);
     } else if (cursor_.watermark) {
       fresh.since = std::max<std::optional<Instant>>(fresh.since, *cursor_.watermark + -api_.incremental->lookback);
     }

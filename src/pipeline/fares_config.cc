@@ -85,7 +85,7 @@ Result<std::int64_t> make_tolerance(std::string_view amount) {
 Result<std::int32_t> make_day_start(std::string_view clock) {
   const std::string whole = std::string{trim(clock)} + (std::ranges::count(clock, ':') == 1 ? ":00" : "");
   std::int32_t seconds = 0;
-  if (!parse_service_time(whole, seconds) || seconds >= 24 * 3600)
+  if (!parse_service_time(whole, seconds) || seconds >= kSecondsPerDay)
     return fail(Blame::usage, "a business day starts at a time such as 03:00, not '{}'", printable(clock));
   return seconds;
 }

@@ -108,7 +108,7 @@ class Exposition {
     if (feed.stale_after) add(kStaleAfter, feed.stale_after->count());
     if (health.failure) add_time(kFailingSince, health.failure->since);
     if (health.version && health.version->service_end)
-      add(kServiceEnd, (health.version->service_end->days + 1) * 86400.0);
+      add(kServiceEnd, static_cast<double>(Instant::midnight(*health.version->service_end + 1).seconds()));
   }
 
   void add_counts(const Metric& records, const Metric& findings, const Counts& counts) {

@@ -93,7 +93,7 @@ Archiving::Archiving(const lake::FeedLog& log, const lake::Run& run, std::string
         GL_TRY(log.store().exists(files.empty() ? last.key : last.key + files.back())))
       return last;
     // No two sealings give the same bytes, so one must not replace another of the same input and second.
-    for (Instant arrived = run.started;; arrived.micros += 1'000'000) {
+    for (Instant arrived = run.started;; arrived.micros += kMicrosPerSecond) {
       raw.key = lake::raw_key(run.feed_id, arrived, raw.sha256, files.empty() ? extension_of(input) : "");
       if (!files.empty()) raw.key += '/';
       if (seal != nullptr) raw.key += records::kSealedExtension;

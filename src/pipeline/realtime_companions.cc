@@ -14,7 +14,7 @@ using realtime::Packed;
 using realtime::Part;
 
 /// Snapshots further apart than this are not compared. The spec's best practices allow data to be as old.
-constexpr std::int64_t kMostApart = 90 * realtime::kMicros;
+constexpr std::int64_t kMostApart = 90 * kMicrosPerSecond;
 /// How far back an alerts feed's last change is looked for, in the middle of its archive.
 constexpr std::int64_t kAlertsLookBack = 24 * realtime::kHourMicros;
 
@@ -24,7 +24,7 @@ Part opposite(Part side) { return side == realtime::kPositions ? realtime::kUpda
 
 Result<> Companions::check(Instant at, realtime::Verdict& verdict, Instant snapshot_time, realtime::Findings& out) {
   if (verdict.kinds.has(realtime::kAlerts)) alerts_ = verdict.claims;
-  if (!verdict.strays.empty()) GL_TRY(check_strays(at, verdict, {snapshot_time.micros / realtime::kMicros}, out));
+  if (!verdict.strays.empty()) GL_TRY(check_strays(at, verdict, {snapshot_time.seconds()}, out));
   has_paired_ |= verdict.kinds.has(realtime::kPositions) && verdict.kinds.has(realtime::kUpdates);
   return verdict.kinds.lone_side() == realtime::kMessage ? Result<>{} : pair(at, verdict, out);
 }

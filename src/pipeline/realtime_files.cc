@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 constexpr auto kOtherFiles = std::to_array<std::string_view>(
     {".meta", ".json", ".txt", ".txtpb", ".md", ".log", ".csv", ".zip", ".parquet", ".tmp", ".part", ".db", ".ini"});
 /// A header that runs back by more than this is not put down to a stale cache.
-constexpr std::int64_t kMostStepBack = 600 * realtime::kMicros;
+constexpr std::int64_t kMostStepBack = 600 * kMicrosPerSecond;
 
 std::string without_digits(std::string path) {
   std::erase_if(path, [](char c) { return c >= '0' && c <= '9'; });
@@ -73,12 +73,12 @@ std::optional<Instant> time_in(std::string_view text) {
     part[6].resize(6, '0');
     if (date)
       found = {(((date->days * 24LL + number(part[3])) * 60 + number(part[4]) - offset) * 60 + number(part[5])) *
-                   realtime::kMicros +
+                   kMicrosPerSecond +
                number(part[6])};
   }
   if (found) return found;
   for (re2::StringPiece rest{text}; RE2::FindAndConsume(&rest, posix, &part[0], &part[1]);)
-    found = {number(part[0]) * realtime::kMicros + number(part[1]) * 1000};
+    found = {number(part[0]) * kMicrosPerSecond + number(part[1]) * 1000};
   return found;
 }
 
@@ -123,7 +123,7 @@ Result<> SavedSnapshots::add_file(const std::string& path, std::string_view name
   // A folder's name may be that of the hour, and so counts only if it is marked as the time of the fetch.
   const std::size_t start = name.contains("ts=") ? name.rfind("ts=") : name.rfind('/') + 1;
   const auto is_past = [](std::optional<Instant> time) {
-    return time && realtime::PosixTime{time->micros / realtime::kMicros}.is_plausible() &&
+    return time && realtime::PosixTime{time->seconds()}.is_plausible() &&
            time->micros <= Instant::now().micros + realtime::kHourMicros;
   };
   if (const std::optional<Instant> named = time_in(name.substr(start)); is_past(named) || use_mtime) {

@@ -10,7 +10,7 @@ namespace {
 using realtime::Part;
 
 /// Files that are saved from several URLs at once do not quite come in order.
-constexpr std::int64_t kLeastBackfill = 600 * realtime::kMicros;
+constexpr std::int64_t kLeastBackfill = 600 * kMicrosPerSecond;
 
 std::string positions_key(std::string_view feed_id) { return lake::index_folder(feed_id) + "positions"; }
 
@@ -47,7 +47,7 @@ void Sequence::check(Instant at, const realtime::Snapshot& snapshot, realtime::K
   } else if (built < before) {
     out.add("E018", "the timestamp is {}, after {}", built, before);
   } else if (static_cast<double>(built - latest) > most_apart &&
-             static_cast<double>(unwatched) <= most_apart * realtime::kMicros) {
+             static_cast<double>(unwatched) <= most_apart * kMicrosPerSecond) {
     out.add("W007", "it is {} s after the last", built - latest);
   }
 }

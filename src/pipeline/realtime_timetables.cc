@@ -22,7 +22,7 @@ Result<ServiceDays> Timetables::around(Instant instant, bool needs_shapes) {
   if (!any) return around;
   const Zone& zone = any->calendar.zone();
   for (Date date = zone.date_at(instant) + -std::int32_t{ServiceDays::kToday}; ServiceDays::Day& day : around.days) {
-    day = {date, {zone.service_day_start(date).micros / realtime::kMicros}, GL_TRY(on(date, needs_shapes))};
+    day = {date, {zone.service_day_start(date).seconds()}, GL_TRY(on(date, needs_shapes))};
     date = date + 1;
   }
   // Rows may still refer to one that was found damaged part way through their snapshot.

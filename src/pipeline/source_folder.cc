@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 std::optional<Offer> describe_file(const fs::path& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  const Instant modified{status.st_mtim.tv_sec * 1'000'000 + status.st_mtim.tv_nsec / 1000};
+  const Instant modified{status.st_mtim.tv_sec * kMicrosPerSecond + status.st_mtim.tv_nsec / 1000};
   return Offer{path, path.filename(), formatted("{} {}", status.st_size, modified.micros),
                static_cast<std::uint64_t>(status.st_size), modified};
 }

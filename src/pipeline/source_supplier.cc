@@ -23,9 +23,7 @@ std::string beside(const Offer& offer, const std::string& name, bool is_url) {
   const std::size_t query = std::min(offer.location.find('?'), offer.location.size());
   const std::string folder = offer.location.substr(0, offer.location.rfind('/', query) + 1);
   if (offer.version.empty()) return folder + name + offer.location.substr(query);
-  std::vector<std::string> parts;
-  for (const std::string_view part : split(name, '/')) parts.push_back(fetch::percent_encoded(part));
-  return folder + join(parts, "/");
+  return folder + percent_encoded(name, "/");
 }
 
 }  // namespace

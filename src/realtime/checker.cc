@@ -82,7 +82,7 @@ void Checker::check_timestamp(Time& timestamp) {
 
 void Checker::check_not_ahead(PosixTime time) {
   if (!fetched_) return;
-  const std::int64_t ahead = time.seconds - fetched_->micros / kMicros;
+  const std::int64_t ahead = time.seconds - fetched_->seconds();
   if (static_cast<double>(ahead) > most_ahead_) out_.add("E050", "timestamp {} is {} s ahead", time.seconds, ahead);
 }
 
@@ -103,9 +103,9 @@ void Checker::check_stop(std::string_view id, std::int32_t stop, const Schedule&
 
 void Checker::reject_time(Time& time, std::string field, std::string_view original) {
   const std::int64_t value = time->seconds;
-  const std::string_view unit = PosixTime{value / 1000}.is_plausible()      ? ", which looks like milliseconds"
-                                : PosixTime{value / kMicros}.is_plausible() ? ", which looks like microseconds"
-                                                                            : "";
+  const std::string_view unit = PosixTime{value / 1000}.is_plausible()               ? ", which looks like milliseconds"
+                                : PosixTime{value / kMicrosPerSecond}.is_plausible() ? ", which looks like microseconds"
+                                                                                     : "";
   const std::string detail = formatted("{} is {}{}", field, value, unit);
   if (lose("E001", std::move(field), detail, original, time->is_storable())) time.reset();
 }
@@ -120,7 +120,7 @@ bool Checker::lose(Code code, std::string field, const std::string& detail, std:
 }
 
 void check_age(PosixTime built, Instant fetched, const Policy& policy, Findings& out) {
-  const std::int64_t age = fetched.micros / kMicros - built.seconds;
+  const std::int64_t age = fetched.seconds() - built.seconds;
   if (static_cast<double>(age) > policy.threshold(Code{"W008"}.rule()))
     out.add("W008", "it was {} s old at {}", age, fetched.iso());
 }

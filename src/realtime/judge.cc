@@ -168,9 +168,8 @@ class Judge {
   /// `copy_date` is that of a trip that is a copy of this one.
   [[nodiscard]] Placement place(const TripDescriptor& trip, const Time& seen, const Text& copy_date = {}) const {
     const Text& date = copy_date ? copy_date : trip.start_date ? trip.start_date : trip.modified_start_date;
-    return verdict_.days.place(
-        trip.trip_id ? trip.trip_id : trip.affected_trip_id, date,
-        seen && seen->is_plausible() ? *seen : PosixTime{stamp_.snapshot_time->micros / kMicros});
+    return verdict_.days.place(trip.trip_id ? trip.trip_id : trip.affected_trip_id, date,
+                               seen && seen->is_plausible() ? *seen : PosixTime{stamp_.snapshot_time->seconds()});
   }
 
   [[nodiscard]] RowHead head_of(const Placement& placement) const {

@@ -12,8 +12,6 @@
 /// snapshot's bytes, and an enum is its name, or its number in digits if it has none.
 namespace gateline::realtime {
 
-inline constexpr std::int64_t kMicros = 1'000'000;
-
 struct PosixTime {
   std::int64_t seconds = 0;
 
@@ -21,7 +19,7 @@ struct PosixTime {
   [[nodiscard]] bool is_plausible() const { return seconds >= 1'104'537'600 && seconds < 4'102'444'800; }
   /// From 1970 to 9999, which every engine can hold.
   [[nodiscard]] bool is_storable() const { return seconds >= 0 && seconds < 253'402'300'800; }
-  [[nodiscard]] Instant instant() const { return {seconds * kMicros}; }
+  [[nodiscard]] Instant instant() const { return {seconds * kMicrosPerSecond}; }
   auto operator<=>(const PosixTime&) const = default;
 };
 

@@ -35,7 +35,7 @@ void add_tar_header(Buffer<char>& to, const Packed& entry) {
   const auto put = [&](std::size_t at, std::string_view text) { text.copy(block + at, text.size()); };
   put(0, entry.id() + ".pb");
   // Mode, owner, group, size, time, a blank checksum, and the type of a plain file.
-  put(kFields, formatted("0000644 0000000 0000000 {:011o} {:011o}         0", entry.size, entry.at.micros / kMicros));
+  put(kFields, formatted("0000644 0000000 0000000 {:011o} {:011o}         0", entry.size, entry.at.seconds()));
   put(kMagic, "ustar");
   put(kMagic + 6, "00");
   const auto* const bytes = reinterpret_cast<const unsigned char*>(block);

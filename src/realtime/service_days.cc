@@ -6,9 +6,8 @@
 namespace gateline::realtime {
 namespace {
 
-constexpr std::int64_t kDay = 86'400;
 /// A day on which the calendar does not run a trip is taken only if it is this much nearer than one on which it does.
-constexpr std::int64_t kOffCalendar = kDay / 2;
+constexpr std::int64_t kOffCalendar = kSecondsPerDay / 2;
 
 }  // namespace
 
@@ -36,7 +35,7 @@ Placement ServiceDays::place(const Text& trip_id, const Text& start_date, PosixT
     const std::int64_t into = seen.seconds - day.start.seconds;
     const std::int64_t away = std::max({std::int64_t{0}, trip->start - into, into - trip->end});
     const std::int64_t doubt = away + (day.schedule->calendar.runs(trip->service, day.date) ? 0 : kOffCalendar);
-    if (away > kDay / 2 || doubt > least) continue;
+    if (away > kSecondsPerDay / 2 || doubt > least) continue;
     // A trip of over 24 hours can be under way twice at once.
     placement = {doubt < least ? std::optional{day.date} : std::nullopt, true, day.schedule.get(), trip};
     least = doubt;
@@ -48,7 +47,7 @@ Placement ServiceDays::place(const Text& trip_id, const Text& start_date, PosixT
     const std::int64_t into = seen.seconds - days[at].start.seconds;
     const Day& before = days[at - 1];
     const bool is_overlap = before.schedule && seen.seconds - before.start.seconds <= before.schedule->last_end;
-    if (into >= 0 && into < kDay + 3600)
+    if (into >= 0 && into < kSecondsPerDay + 3600)
       placement.service_date = is_overlap ? std::nullopt : std::optional{days[at].date};
   }
   return placement;

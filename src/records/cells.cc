@@ -18,8 +18,8 @@ constexpr Flaw kNotArray{&kTypeError, "is not a JSON array"};
 constexpr Flaw kWrongForm{&kTypeError, "does not have the form of its `type` and `format`"};
 
 std::string clock_text(std::int64_t micros) {
-  const std::string whole = ServiceTime{static_cast<std::int32_t>(micros / 1'000'000)}.text();
-  return micros % 1'000'000 == 0 ? whole : formatted("{}.{:06}", whole, micros % 1'000'000);
+  const std::string whole = ServiceTime{static_cast<std::int32_t>(micros / kMicrosPerSecond)}.text();
+  return micros % kMicrosPerSecond == 0 ? whole : formatted("{}.{:06}", whole, micros % kMicrosPerSecond);
 }
 
 std::partial_ordering compare(const Field& field, const Scalar& a, const Scalar& b) {

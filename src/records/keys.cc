@@ -41,7 +41,7 @@ std::int32_t day_of(const Shape& shape, Columns columns, std::size_t row) {
   if (shape.event == kNone || columns[shape.event].defined[row] == 0) return kNoDay;
   const std::int64_t value = columns[shape.event].integers[row];
   if (shape.columns[shape.event].type == lake::Type::date) return static_cast<std::int32_t>(value);
-  return static_cast<std::int32_t>(value / kMicrosPerDay - (value % kMicrosPerDay < 0 ? 1 : 0));
+  return Instant{value}.date().days;
 }
 
 void KeyMaker::add_column(Columns columns, int slot, Buffer<std::uint64_t>& hashes) const {

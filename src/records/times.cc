@@ -23,8 +23,7 @@ constexpr Flaw kRepeatedHour{&kBadTimestamp,
                              "without daylight saving such as Etc/GMT+6, settles it"};
 constexpr Flaw kSkippedHour{&kBadTimestamp, "is in the hour that its `timezone` skips in spring"};
 
-constexpr std::int64_t kMillion = 1'000'000;
-constexpr std::int64_t kYear10000 = 253'402'300'800 * kMillion;
+constexpr std::int64_t kYear10000 = 253'402'300'800 * kMicrosPerSecond;
 
 /// The short cut for 2026-03-02T08:15:00Z on the same day as the time before.
 bool read_usual(std::string_view text, std::int64_t& micros) {
@@ -38,8 +37,8 @@ bool read_usual(std::string_view text, std::int64_t& micros) {
     text.copy(last_text.data(), last_text.size());
     last_date = text.starts_with("0000") ? std::nullopt : Date::from_iso(text.substr(0, last_text.size()));
   }
-  if (!last_date || seconds >= 86'400) return false;
-  micros = last_date->days * kMicrosPerDay + seconds * kMillion;
+  if (!last_date || seconds >= kSecondsPerDay) return false;
+  micros = last_date->days * kMicrosPerDay + seconds * kMicrosPerSecond;
   return true;
 }
 
@@ -75,13 +74,13 @@ const Flaw* to_utc(const std::chrono::time_zone& zone, std::int64_t& micros) {
     last_zone = &zone;
     last = found.first;
   }
-  micros -= last.offset.count() * kMillion;
+  micros -= last.offset.count() * kMicrosPerSecond;
   return nullptr;
 }
 
 const Flaw* settle(const Field& field, const TimeParts& parts, std::int64_t& value) {
   if (parts.hour > 23 || parts.minute > 59 || parts.second > 59) return &kNoSuchTime;
-  value = ((parts.hour * 60LL + parts.minute) * 60 + parts.second) * kMillion + parts.micros;
+  value = ((parts.hour * 60LL + parts.minute) * 60 + parts.second) * kMicrosPerSecond + parts.micros;
   if (field.type == FieldType::time) return parts.offset_minutes.value_or(0) == 0 ? nullptr : &kHasZone;
 
   const std::optional<Date> date = Date::of(parts.year, parts.month, parts.day);
@@ -96,7 +95,7 @@ const Flaw* settle(const Field& field, const TimeParts& parts, std::int64_t& val
   if (!parts.has_clock && !field.takes_dates && field.format.empty()) return &kNoClock;
   value += date->days * kMicrosPerDay;
   if (parts.offset_minutes) {
-    value -= *parts.offset_minutes * 60LL * kMillion;
+    value -= *parts.offset_minutes * 60LL * kMicrosPerSecond;
   } else if (field.zone != nullptr) {
     if (const Flaw* flaw = to_utc(*field.zone, value)) return flaw;
   } else if (parts.has_clock || !field.takes_dates) {

@@ -3,12 +3,12 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/time.h"
 #include "records/contract.h"
 #include "records/flaw.h"
 
 namespace gateline::records {
 
-inline constexpr std::int64_t kMicrosPerDay = 86'400'000'000;
 inline constexpr std::string_view kTimeFormats =
     "epoch_seconds, epoch_millis or a pattern of %Y %y %m %b %B %d %j %a %A %H %I %p %M %S %f %z %Z";
 

@@ -19,7 +19,7 @@ namespace {
 
 /// This machine's time with its offset, in whole seconds. The C library has the zone without loading all others.
 std::string local_time(Instant instant) {
-  const std::time_t seconds = instant.micros / 1'000'000;
+  const std::time_t seconds = instant.seconds();
   std::tm local{};
   localtime_r(&seconds, &local);
   const std::chrono::seconds offset{local.tm_gmtoff};

@@ -9,7 +9,6 @@
 #include "base/version.h"
 #include "report/digest.h"
 #include "report/lines.h"
-#include "report/uri.h"
 #include "report/verdict.h"
 
 namespace gateline::report {
@@ -48,7 +47,7 @@ Json location(const std::string& input, const Sample& sample) {
   path = path.lexically_normal();
   // Code scanning matches relative paths to the files of a repository.
   const std::string uri =
-      input.contains("://") ? input : (path.is_absolute() ? "file://" : "") + percent_encoded(path.string());
+      input.contains("://") ? input : (path.is_absolute() ? "file://" : "") + percent_encoded(path.string(), "/");
   Json physical{{"artifactLocation", {{"uri", uri}}}};
   if (sample.line != 0) physical["region"] = {{"startLine", sample.line}};
   if (sample.line != 0 && !sample.row.empty()) physical["region"]["snippet"] = {{"text", sample.row}};

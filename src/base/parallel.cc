@@ -9,6 +9,10 @@
 #include <atomic>
 #include <optional>
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
+
 namespace gateline {
 namespace {
 
@@ -18,6 +22,40 @@ tbb::task_arena& arena() {
   static const tbb::global_control control{tbb::global_control::max_allowed_parallelism, thread_count()};
   static tbb::task_arena shared{static_cast<int>(thread_count())};
   return shared;
+}
+
+// ThreadSanitizer cannot see how TBB orders work, so it is told: whatever precedes the handing over of an address
+// precedes whatever follows its taking over.
+#ifdef __SANITIZE_THREAD__
+void hand_over(const void* address) { __tsan_release(const_cast<void*>(address)); }
+void take_over(const void* address) { __tsan_acquire(const_cast<void*>(address)); }
+#else
+void hand_over(const void* /*address*/) {}
+void take_over(const void* /*address*/) {}
+#endif
+
+/// A scope that TBB runs after the earlier ones of its address.
+class Turn {
+ public:
+  explicit Turn(const void* address) : address_(address) { take_over(address); }
+  ~Turn() { hand_over(address_); }
+
+ private:
+  const void* address_;
+};
+
+/// Waits for the work, which another thread does if the arena is full.
+void in_arena(const std::function<void()>& work) {
+  struct Entry {
+    const std::function<void()>& work;
+    void operator()() const {
+      const Turn turn{this};
+      work();
+    }
+  } const entry{work};
+  hand_over(&entry);
+  arena().execute(entry);
+  take_over(&entry);
 }
 
 }  // namespace
@@ -33,15 +71,21 @@ Result<> in_parallel(std::size_t count, const std::function<Result<>(std::size_t
   std::vector<Result<>> results(count);
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
-    for (std::size_t index = next++; index < count; index = next++) results[index] = task(index);
+    take_over(&task);
+    for (std::size_t index = 0; (index = next.fetch_add(1, std::memory_order_relaxed)) < count;) {
+      results[index] = task(index);
+    }
+    hand_over(&results);
   };
-  arena().execute([&] {
+  in_arena([&] {
+    hand_over(&task);
     // Isolated, so that a waiting thread never picks up outer work in the middle of its own.
     tbb::this_task_arena::isolate([&] {
       tbb::task_group group;
       for (std::size_t helper = 1; helper < std::min(count, thread_count()); ++helper) group.run(work);
       group.run_and_wait(work);
     });
+    take_over(&results);
   });
   const auto failed = std::ranges::find_if(results, [](const Result<>& result) { return !result; });
   return failed == results.end() ? Result<>{} : *failed;
@@ -55,8 +99,10 @@ Result<> Pipeline::run() const {
   std::size_t produced = 0;
 
   const auto first = [&](tbb::flow_control& flow) {
+    const Turn serial{&produced};
     // The last stage is in order, so the slot of the item `slots` places back is free.
     const std::size_t slot = produced++ % slots;
+    const Turn item{&results[slot]};
     const Result<bool> more = ended || failed ? false : produce(slot);
     ended = !more.value_or(false);
     if (more == false) {
@@ -67,18 +113,23 @@ Result<> Pipeline::run() const {
     return slot;
   };
   const auto second = [&](std::size_t slot) {
+    const Turn item{&results[slot]};
     if (results[slot] && !failed) results[slot] = transform(slot);
     return slot;
   };
   const auto third = [&](std::size_t slot) {
+    const Turn serial{&outcome}, item{&results[slot]};
     if (failed) return;
     outcome = results[slot] ? consume(slot) : results[slot];
     failed = !outcome;
   };
-  arena().execute([&] {
+  in_arena([&] {
+    hand_over(&produced);
     tbb::parallel_pipeline(slots, tbb::make_filter<void, std::size_t>(tbb::filter_mode::serial_in_order, first) &
                                       tbb::make_filter<std::size_t, std::size_t>(tbb::filter_mode::parallel, second) &
                                       tbb::make_filter<std::size_t, void>(tbb::filter_mode::serial_in_order, third));
+    take_over(&produced);
+    take_over(&outcome);
   });
   return outcome;
 }

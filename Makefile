@@ -9,7 +9,7 @@ export PATH := $(ENV)/bin:$(PATH)
 export CCACHE_SLOPPINESS := pch_defines,time_macros
 export PKG_CONFIG_PATH := $(ENV)/lib/pkgconfig
 
-.PHONY: build install demo test faults test-heavy lint format bench docs clean
+.PHONY: build install demo test faults sanitize sanitize-threads fuzz test-heavy lint format bench docs clean
 
 build: $(BUILD)/build.ninja $(ENV)/dbt/.made
 	@$(ENV)/bin/ninja -C $(BUILD) -j$$(nproc) $(TARGET)
@@ -25,9 +25,11 @@ endif
 	$(CONDA) env create --yes --quiet --prefix $(ENV) --file environment.yml
 	@touch $@
 
+CONFIGURE = $(ENV)/bin/cmake --fresh -S . -B $(@D) -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH=$(ENV) \
+  -DCMAKE_CXX_COMPILER_LAUNCHER=$(ENV)/bin/ccache
+
 $(BUILD)/build.ninja: $(ENV)/.made
-	$(ENV)/bin/cmake --fresh -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH=$(ENV) \
-	  -DCMAKE_CXX_COMPILER=$(ENV)/bin/g++ -DCMAKE_CXX_COMPILER_LAUNCHER=$(ENV)/bin/ccache -DCMAKE_CXX_FLAGS="$(FLAGS)"
+	$(CONFIGURE) -DCMAKE_CXX_COMPILER=$(ENV)/bin/g++ -DCMAKE_CXX_FLAGS="$(FLAGS)"
 	@touch $@
 
 DUCKDB = $$($(ENV)/bin/python -c 'import duckdb; print(duckdb.__version__)')
@@ -80,6 +82,33 @@ test: build $(ENV)/httpfs/.made
 # Fails every operation of the store in turn, where `make test` picks a few.
 faults: build
 	GATELINE=$(abspath $(BUILD))/gateline GATELINE_FAULTS=all $(ENV)/bin/pytest -q -rP -n auto tests/test_faults.py
+
+$(BUILD)/address/build.ninja $(BUILD)/thread/build.ninja: $(ENV)/.made
+	$(CONFIGURE) -DCMAKE_CXX_COMPILER=$(ENV)/bin/clang++-22 -DSANITIZER=$(notdir $(@D))
+	@touch $@
+
+# The tests under ASan and UBSan, and those of threaded paths under TSan. ARGS="-k realtime" chooses among them.
+THREADED = api_* buckets compact gate metrics properties realtime realtime_mishaps realtime_poll records run* s3 stores*
+sanitize: TESTS = tests --ignore tests/heavy
+sanitize-threads: TESTS = $(THREADED:%=tests/test_%.py)
+sanitize: $(BUILD)/address/build.ninja
+sanitize-threads: $(BUILD)/thread/build.ninja
+sanitize sanitize-threads: SANITIZED = $(abspath $(dir $(filter %.ninja,$^)))
+sanitize sanitize-threads: $(patsubst %,$(ENV)/%/.made,dbt httpfs realtime)
+	@$(ENV)/bin/ninja -C $(SANITIZED) -j$$(nproc) gateline gateline-faulty
+	GATELINE=$(SANITIZED)/gateline PYTHONPATH=tests $(ENV)/bin/pytest -q -rfEs -n auto -p sanitizers $(TESTS) $(ARGS)
+
+# Each keeps its inputs in $(BUILD)/address/fuzz, and leaves there any that fails. fuzz-csv runs that one alone.
+FUZZ_SECONDS ?= 600
+fuzz: $(addprefix fuzz-,csv cells gtfs contracts zip realtime)
+fuzz-%: fuzzers
+	cd $(BUILD)/address/fuzz && ../tests/fuzz/$@ $* -artifact_prefix=$*- -max_total_time=$(FUZZ_SECONDS) \
+	  -max_len=4096 -timeout=60 -detect_leaks=0 -verbosity=0 -print_final_stats=1
+
+.PHONY: fuzzers
+fuzzers: $(BUILD)/address/build.ninja
+	@$(ENV)/bin/ninja -C $(<D) -j$$(nproc) fuzzers
+	PYTHONPATH=tests $(ENV)/bin/python -m fuzz.seeds $(<D)/fuzz
 
 # A real Airflow, a real Spark (which needs Java 17), and two builds from nothing. ARGS="-k spark" chooses among them.
 test-heavy: build $(patsubst %,$(ENV)/%/.made,airflow spark rattler httpfs gtfs-kit)

@@ -1,0 +1,30 @@
+# For Clang, with -DSANITIZER=address or thread. The first also checks undefined behaviour, and serves the fuzzers.
+set(address_flags "-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS")
+set(thread_flags "-fsanitize=thread")
+string(APPEND CMAKE_CXX_FLAGS " -O1 -gline-tables-only -fno-omit-frame-pointer ${${SANITIZER}_flags}")
+
+# Instrumented code is slow to optimise, and few rows pass through these.
+foreach(target standard-light fetch fares report pipeline ops cli)
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
+foreach(target fetch fares pipeline ops)
+  set_target_properties(${target} PROPERTIES PRECOMPILE_HEADERS_REUSE_FROM standard-light)
+  add_dependencies(${target} standard-light)
+endforeach()
+set_source_files_properties(src/lake/bucket/s3.cc src/lake/bucket/gcs.cc src/pipeline/records_history.cc
+                            PROPERTIES COMPILE_OPTIONS -O0)
+foreach(target standard standard-light)
+  # A time stamp in the precompiled header would defeat ccache.
+  target_compile_options(${target} PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
+endforeach()
+
+if(SANITIZER STREQUAL address)
+  foreach(target standard base formats table quality lake gtfs records realtime)
+    target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+else()
+  # TBB's library is not instrumented, so the half of its logic that is in headers would seem to race with itself.
+  file(CONFIGURE OUTPUT tbb.ignored CONTENT "src:*/tbb/*\n")
+  set_source_files_properties(src/base/parallel.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                              COMPILE_OPTIONS -fsanitize-ignorelist=${CMAKE_BINARY_DIR}/tbb.ignored)
+endif()

@@ -1,0 +1,10 @@
+# Every build knows these files, so that they are linted. Only the one with AddressSanitizer can link them.
+add_library(harness STATIC harness.cc feed_accounts.cc record_accounts.cc)
+target_link_libraries(harness PUBLIC ops)
+add_custom_target(fuzzers)
+foreach(name csv cells gtfs contracts zip realtime)
+  add_executable(fuzz-${name} ${name}.cc)
+  target_link_libraries(fuzz-${name} PRIVATE harness)
+  target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz-${name})
+endforeach()

@@ -87,10 +87,10 @@ add_dependencies(report standard-light)
 set_source_files_properties(src/lake/bucket/s3.cc src/lake/bucket/gcs.cc src/records/contract.cc src/records/document.cc
                             src/pipeline/records_history.cc PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 
-add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
 if(SANITIZER)
   include(cmake/sanitizers.cmake)
 endif()
+add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
 
 # The program writes its own man page and completions.
 function(install_output path)

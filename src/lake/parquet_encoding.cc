@@ -13,7 +13,8 @@
 #include "base/result.h"
 
 // Compiles a function, with what is inlined into it, for wider vectors too; the choice is made at load time.
-#if defined(__x86_64__)
+// Clang, which makes the sanitized builds, leaves out the constructors that such a function calls.
+#if defined(__x86_64__) && !defined(__clang__)
 #define GL_VECTORISED [[gnu::target_clones("avx2", "default")]]
 #else
 #define GL_VECTORISED

@@ -79,7 +79,7 @@ class Puller {
     }
     Pull& fresh = cursor_.pull.emplace(std::nullopt, Instant::now());
     if (!api_.incremental) return pull();
-    fresh.since = api_.incremental->start.transform(midnight);
+    fresh.since = api_.incremental->start.transform(Instant::midnight);
     if (is_backfill_) {
       if (context_.from) fresh.since = Instant::midnight(*context_.from);
       if (context_.to) fresh.until = Instant::midnight(*context_.to + 1);

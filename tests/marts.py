@@ -6,9 +6,10 @@ from datetime import UTC, date, datetime, timedelta
 from agency import Agency, at, mount, seen, tap
 from exports import clock
 from feeds import BASE, add, cells, feed, swap
-from records import Feed, ping
+from records import KEY, Feed, ping
 from servers import Site
 from snapshots import position, snapshot, stop, trip, update
+from vendor import Vendor
 
 CALENDAR = BASE["calendar.txt"].splitlines()[0] + "\n"
 EVERY_DAY = swap("1,1,1,1,1,0,0", "1,1,1,1,1,1,1")
@@ -135,15 +136,28 @@ def add_polls(lake):
             lake.gateline("run", "--config", config, "--lake", lake.path, env=clock(day), status=None)
 
 
+def add_lasting_failures(lake):
+    """An API that fails after a page without records, and a feed whose blocked input has since expired."""
+    config = lake.path.parent / "failing.toml"
+    place = ("--config", config, "--lake", lake.path)
+    with Vendor() as vendor:
+        vendor.edit = lambda page, call: page | {"next_cursor": "c2"}
+        vendor.meddle = lambda call: call.number > 1 and call.answer(503)
+        config.write_text(f'[feeds.api]\n{vendor.feed()}\n[feeds.old]\nkind = "telemetry"\nraw_retention = "1d"\n')
+        lake.gateline("run", "api", *place, env={"GATELINE_KEY": KEY}, status=3)
+    Feed(lake, "telemetry", "old").ingest([ping(1, fill_pct=101)], env=clock(-3), status=1)
+    lake.gateline("compact", "--feed", "old", *place)
+
+
 def add_fares(lake):
     agency = Agency(lake)
     agency.devices(mount("D1", vehicle_id="bus-1"), mount("gate", stop_id="S3"))
     agency.positions(seen("08:02:00", 500))
     agency.taps.ingest(
         [
-            tap("a", "08:02:00"),
-            tap("b", "08:02:10", amount="0.10"),
-            tap("c", "08:02:20", amount="1.00", transaction_type="refund"),
+            tap("a", "08:02:00", currency="USD"),
+            tap("b", "08:02:10", amount="0.10", currency="usd"),
+            tap("c", "08:02:20", amount="1.00", transaction_type="refund", currency="USD"),
             tap("lost", "08:59:59", device="unknown"),
             tap("summer", "2026-11-01T01:30:00-04:00", device="gate"),
             tap("winter", "2026-11-01T01:30:00-05:00", device="gate"),
@@ -154,5 +168,5 @@ def add_fares(lake):
 
 
 def fill(lake):
-    for add_part in (add_timetables, add_histories, add_realtime, add_polls, add_fares):
+    for add_part in (add_timetables, add_histories, add_realtime, add_polls, add_lasting_failures, add_fares):
         add_part(lake)

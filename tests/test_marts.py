@@ -185,12 +185,14 @@ def test_how_long_feeds_have_been_failing(ask):
     assert ask(
         "select feed_id, round(hours), failed_runs, ended_at is null, error_class from fct_feed_outages order by all"
     ) == [
+        ("api", 0, 1, True, "http_error"),
         ("mended", 24, 2, False, "blocked"),
+        ("old", 72, 1, True, "blocked"),
         ("polled", 48, 3, True, "blocked"),
         ("rocky", 24, 2, True, "unreadable_input"),
     ]
     health = ask("select feed_id, round(failing_hours) from fct_feed_health where is_failing or feed_id = 'mended'")
-    assert sorted(health) == [("mended", 0), ("polled", 48), ("rocky", 24)]
+    assert sorted(health) == [("api", 0), ("mended", 0), ("old", 72), ("polled", 48), ("rocky", 24)]
 
 
 def test_a_folder_of_ones_own_models(lake, gateline, tmp_path):

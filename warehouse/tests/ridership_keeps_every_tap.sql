@@ -1,5 +1,5 @@
 with both_sides as (
-    select feed_id, currency, 1 as taps, revenue from {{ ref('stg_aligned_taps') }}
+    select feed_id, currency_code as currency, 1 as taps, revenue from {{ ref('stg_aligned_taps') }}
     union all
     select feed_id, currency, -(boardings + refunds), -revenue from {{ ref('fct_hourly_ridership') }}
 )

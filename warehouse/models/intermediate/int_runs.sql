@@ -6,7 +6,8 @@ with runs as (
         coalesce(min(case when step = 'parse' and success then started_at end), min(started_at)) as started_at,
         case
             when not {{ dbt.bool_or("case when step = 'fetch' then status != 'missed' end") }} then 'missed'
-            when not {{ dbt.bool_or("case when step = 'fetch' then success end") }} then 'failed'
+            -- A pull can fail after it has received some pages.
+            when not {{ dbt.bool_or("case when step = 'fetch' then success and status != 'received' end") }} then 'failed'
             when {{ dbt.bool_or("status = 'published'") }} then 'published'
             when {{ dbt.bool_or("status = 'blocked'") }} then 'blocked'
             when {{ dbt.bool_or("status = 'failed' and step != 'fetch'") }} then 'failed'

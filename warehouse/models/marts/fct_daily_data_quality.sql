@@ -1,3 +1,5 @@
+{% set cell = 'feed_id, dt, severity_tier, domain' %}
+
 with notices as (
     select checks.dt, checks.input_id, checks.run_id as check_id, notices.*
     from {{ ref('int_daily_checks') }} as checks
@@ -16,45 +18,36 @@ with notices as (
 
 by_check as (
     select
-        feed_id,
-        dt,
-        severity_tier,
-        domain,
+        {{ cell }},
         rule_id,
         input_id,
         sum(total) as findings,
         sum(case when is_waived then total end) as waived,
         count(*) > count(total) as was_skipped
     from notices
-    group by feed_id, dt, severity_tier, domain, rule_id, input_id, check_id
+    group by {{ cell }}, rule_id, input_id, check_id
 ),
 
 -- An input that comes again on the same day counts once.
 by_input as (
     select
-        feed_id,
-        dt,
-        severity_tier,
-        domain,
+        {{ cell }},
         rule_id,
         max(findings) as findings,
         max(waived) as waived,
         {{ dbt.bool_or('was_skipped') }} as was_skipped
     from by_check
-    group by feed_id, dt, severity_tier, domain, rule_id, input_id
+    group by {{ cell }}, rule_id, input_id
 ),
 
 found as (
     select
-        feed_id,
-        dt,
-        severity_tier,
-        domain,
+        {{ cell }},
         {{ total('findings') }} as findings,
         {{ total('waived') }} as waived,
         count(distinct case when was_skipped then rule_id end) as rules_not_run
     from by_input
-    group by feed_id, dt, severity_tier, domain
+    group by {{ cell }}
 ),
 
 feeds as (
@@ -84,13 +77,10 @@ checked as (
 )
 
 select
-    feed_id,
-    dt,
-    severity_tier,
-    domain,
+    {{ cell }},
     coalesce(findings, case when was_checked and coalesce(rules_not_run, 0) = 0 then 0 end) as findings,
     coalesce(waived, 0) as waived,
     case when was_checked then coalesce(rules_not_run, 0) end as rules_not_run
 from grid
 left join checked using (feed_id, dt)
-left join found using (feed_id, dt, severity_tier, domain)
+left join found using ({{ cell }})

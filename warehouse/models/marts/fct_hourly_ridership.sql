@@ -6,10 +6,10 @@ with quarters as (
         version_id,
         route_id,
         stop_id,
-        currency,
-        {{ round_down('tap_epoch', 900) }} as quarter_epoch,
+        currency_code as currency,
+        {{ round_down(to_epoch('tap_timestamp'), 900) }} as quarter_epoch,
         {{ count_where('not is_refund') }} as boardings,
-        {{ count_where('not is_refund and is_ambiguous') }} as ambiguous_boardings,
+        {{ count_where('not is_refund and ambiguous') }} as ambiguous_boardings,
         {{ count_where('is_refund') }} as refunds,
         sum(revenue) as revenue
     from {{ ref('stg_aligned_taps') }}

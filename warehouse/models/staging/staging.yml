@@ -18,6 +18,6 @@ models:
   - name: stg_aligned_taps
     description: Each aligned tap, with its revenue, which for a refund is negative.
   - name: stg_outcomes
-    description: Each step of each run. `is_from_archive` marks a run that read the lake's own raw files.
+    description: Each step of each run, less those of retention. `is_from_archive` marks a run that read the lake's own raw files.
   - name: stg_notices
     description: Findings by run and rule. `total` is null for a rule that could not run.

@@ -14,3 +14,4 @@ select
     version_id,
     coalesce({{ dbt.position(dbt.concat(["'raw/feed_id='", 'feed_id', "'/'"]), 'source_url') }} > 0, false) as is_from_archive
 from {{ source('lake', 'outcomes') }}
+where step != 'expire'

@@ -112,5 +112,11 @@ def test_alerts_on_a_text_file_that_is_no_longer_written(lake, pings, tmp_path, 
     )
 
 
+def test_only_requests_that_failed_raise_the_alert(tmp_path):
+    statuses = {"web": "304", "sftp": "ok", "down": "503", "slow": "timeout"}
+    series = {f'gateline_responses_total{{feed_id="{name}", status="{s}"}}': "0+5x24" for name, s in statuses.items()}
+    evaluate(tmp_path, series, firing(("RequestsFailing", "down"), ("RequestsFailing", "slow"), ("Absent", "")))
+
+
 def test_alerts_when_there_are_no_metrics(tmp_path):
     evaluate(tmp_path, {}, firing(("Absent", "")))

@@ -82,7 +82,7 @@ groups:
           summary: "The timetable of {{ $labels.feed_id }} ended {{ $value | humanizeDuration }} ago"
       - alert: GatelineRequestsFailing
         expr: |
-          sum without (status) (increase(gateline_responses_total{status!~"[23].."}[1h]))
+          sum without (status) (increase(gateline_responses_total{status!~"[23]..|ok"}[1h]))
             / (sum without (status) (increase(gateline_responses_total[1h])) >= 10) > 0.2
         for: 15m
         labels: {severity: warning}

@@ -11,9 +11,8 @@
 
 #include "base/file.h"
 #include "base/format.h"
-#include "base/text.h"
 #include "lake/side_by_side.h"
-#include "lake/store.h"
+#include "lake/store_key.h"
 
 namespace gateline::lake {
 namespace {
@@ -249,11 +248,8 @@ class DiskStore final : public Store {
     bool is_folder;
   };
 
-  /// Keys are also read from the lake's own files, so one that leaves it is damage and not a bug.
   [[nodiscard]] Result<std::string> path_of(std::string_view key) const {
-    if (key.starts_with('/') || key.contains('\0') || std::ranges::contains(split(key, '/'), "..")) {
-      return fail(Blame::data, "the path {} leads out of the lake at {}", printable(key), root_);
-    }
+    GL_TRY(check_key(*this, key));
     return locate(key);
   }
 

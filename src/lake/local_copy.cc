@@ -6,7 +6,6 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "lake/side_by_side.h"
 
 namespace gateline::lake {
@@ -50,9 +49,7 @@ Result<LocalCopy> LocalCopy::of(Store& store, const std::string& key) {
   const std::size_t above = key.rfind('/', key.size() - 2) + 1;
   const std::vector<std::string> keys = is_folder ? GL_TRY(store.list(key)) : std::vector{key};
   if (keys.empty()) return fail(Blame::data, "{} is missing", store.locate(key));
-  GL_TRY(side_by_side(keys.size(), kMostAtOnce, [&](std::size_t at) -> Result<> {
-    if (std::ranges::contains(split(keys[at], '/'), ".."))
-      return fail(Blame::data, "{} cannot be the name of a file", printable(store.locate(keys[at])));
+  GL_TRY(side_by_side(keys.size(), kMostAtOnce, [&](std::size_t at) {
     return download(store, keys[at], folder + '/' + keys[at].substr(above));
   }));
   copy.path_ = folder + '/' + key.substr(above);

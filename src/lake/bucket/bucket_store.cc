@@ -3,12 +3,12 @@
 #include <semaphore>
 
 #include "base/buffer.h"
-#include "base/text.h"
 #include "lake/bucket/bucket.h"
 #include "lake/bucket/lease.h"
 #include "lake/bucket/outbox.h"
 #include "lake/bucket/read_ahead.h"
 #include "lake/side_by_side.h"
+#include "lake/store_key.h"
 
 namespace gateline::lake {
 namespace {
@@ -131,10 +131,8 @@ class BucketStore final : public Store {
   }
 
  private:
-  /// Keys are also read from the lake's own files, so one that leaves it is damage and not a bug.
   [[nodiscard]] Result<std::string> name_of(std::string_view key) const {
-    if (key.starts_with('/') || key.contains('\0') || std::ranges::contains(split(key, '/'), ".."))
-      return fail(Blame::data, "the path {} leads out of the lake at {}", printable(key), locate(""));
+    GL_TRY(check_key(*this, key));
     return prefix_ + std::string{key};
   }
 

@@ -70,13 +70,16 @@ module(report gtfs)
 module(pipeline fetch report records realtime fares PkgConfig::prometheus-cpp-pull PkgConfig::prometheus-cpp-core)
 module(ops pipeline)
 
-file(GLOB commands CONFIGURE_DEPENDS src/cli/*.cc)
-add_library(cli OBJECT ${commands})
-target_link_libraries(cli PUBLIC ops ${CMAKE_DL_LIBS})
-add_executable(gateline)
-target_link_libraries(gateline PRIVATE cli)
+module(cli ops ${CMAKE_DL_LIBS})
+
+# Of each inline function the linker keeps the first copy, so the most optimised libraries come first. The loader searches
+# shared libraries in order too, so those with the most symbols to find come next.
+set(link_order table formats base gtfs lake quality records realtime fares stdc++ PkgConfig::arrow ${GEOS} PkgConfig::parquet
+               ${AWS_CORE} ${AWS_S3} c pipeline ops cli)
+add_executable(gateline ${CMAKE_BINARY_DIR}/standard.cc)
 add_executable(gateline-faulty EXCLUDE_FROM_ALL tests/faults/faulty_store.cc)
-target_link_libraries(gateline-faulty PRIVATE cli)
+target_link_libraries(gateline PRIVATE ${link_order})
+target_link_libraries(gateline-faulty PRIVATE ${link_order})
 
 # No row passes through these, and optimising their JSON and templates would double the build's time.
 foreach(target standard-light report cli)

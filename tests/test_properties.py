@@ -2,7 +2,9 @@
 
 import csv
 import io
+import math
 import random
+import re
 
 import pytest
 
@@ -129,13 +131,49 @@ def test_sound_values_are_those_that_python_reads(lake, seed):
         assert [tuple("" if value is None else value for value in row) for row in stored] == expected
 
 
-def test_numbers_are_read_as_python_reads_them(lake):
+def misspelt(chance, texts):
+    """The texts, and a third as many again with one character added, changed or dropped."""
+    edited = []
+    for text in chance.sample(texts, len(texts) // 3):
+        at = chance.randint(0, len(text))
+        edited.append(text[:at] + chance.choice([*"0569.:-+/e ", ""]) + text[at + chance.randint(0, 1) :])
+    return chance.sample(texts + edited, len(texts) + len(edited))
+
+
+@pytest.mark.parametrize("quote, end", [("", "\n"), ("", "\r\n"), ('"', "\r\n")])
+def test_numbers_and_times_are_read_as_python_reads_them(lake, quote, end):
     chance = random.Random(1)
-    texts = [f"{chance.uniform(-1, 1) * 10 ** chance.randint(0, 9):.{chance.randint(0, 12)}f}" for _ in range(5000)]
-    texts += ["1e3", "+2.5", ".5", "5.", "-.25", "1E-7", "0001.10"]
-    bad = ["1.2.3", "--1", "1,5", "NaN", "inf", "1e", "-", ".", "1.5m", "1 2.5", "1:.5", "1.:"]
-    lake.ingest(feed(levels=table("level_id,level_index", *(f'L{n},"{text}"' for n, text in enumerate(texts + bad)))))
-    assert lake.column("levels", "level_index") == [float(text) for text in texts]
+    reals = [f"{chance.uniform(-1, 1) * 10 ** chance.randint(0, 9):.{chance.randint(0, 10)}f}" for _ in range(4000)]
+    reals = [*misspelt(chance, reals), "1e3", "+2.5", ".5", "5.", "-.25", "1E-7", "0001.10", "NaN", "inf", "-", "."]
+    integers = misspelt(chance, [str(chance.randrange(10 ** chance.randint(1, 10))) for _ in range(1000)])
+    clocks = [(chance.randrange(120), chance.randrange(60), chance.randrange(60)) for _ in range(1000)]
+    times = misspelt(chance, [f"{h:0{chance.randint(1, 2)}}:{m:02}:{s:02}" for h, m, s in clocks])
+
+    def file(header, row, texts):
+        return end.join([header, *(row.format(n=n, text=quote + text + quote) for n, text in enumerate(texts)), ""])
+
+    calls = "T{n},S1,1,{text},{text}" + end + "T{n},S2,2,999:59:59,999:59:59"
+    files = feed(
+        levels=file("level_id,level_index", "L{n},{text}", reals),
+        routes=file("route_id,route_short_name,route_type,route_sort_order", "R{n},{n},3,{text}", integers),
+        trips=file("route_id,service_id,trip_id", "R1,WK,T{n}", times),
+        stop_times=file("trip_id,stop_id,stop_sequence,arrival_time,departure_time", calls, times),
+    )
+    lake.ingest(files, "--publish-blocked")
+
+    def matches(pattern, texts):
+        return [re.fullmatch(pattern, text.strip()) for text in texts]
+
+    numbers = [float(match[0]) for match in matches(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", reals) if match]
+    assert lake.column("levels", "level_index") == [number for number in numbers if math.isfinite(number)]
+    assert lake.column("routes", "route_sort_order") == [
+        int(match[0]) if match and 0 <= int(match[0]) < 2**31 else None for match in matches(r"[-+]?\d+", integers)
+    ]
+    assert lake.column("stop_times", "departure_secs", "where stop_sequence = 1 order by source_line") == [
+        int(match[1]) * 3600 + int(match[2]) * 60 + int(match[3])
+        for match in matches(r"(\d{1,3}):([0-5]\d):([0-5]\d)", times)
+        if match
+    ]
 
 
 def test_many_row_groups_and_dictionaries_that_overflow(lake):

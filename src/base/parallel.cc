@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 #include <optional>
 
 #ifdef __SANITIZE_THREAD__
@@ -42,6 +43,31 @@ class Turn {
 
  private:
   const void* address_;
+};
+
+/// The last one given back is the next one taken, as its memory is still in cache. The others cost nothing until a
+/// stage stalls.
+class FreeSlots {
+ public:
+  explicit FreeSlots(std::size_t count) {
+    while (count > 0) slots_.push_back(--count);
+  }
+
+  std::size_t take() {
+    const std::scoped_lock lock{mutex_};
+    GL_ASSERT(!slots_.empty());
+    const std::size_t slot = slots_.back();
+    slots_.pop_back();
+    return slot;
+  }
+  void give_back(std::size_t slot) {
+    const std::scoped_lock lock{mutex_};
+    slots_.push_back(slot);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::size_t> slots_;
 };
 
 /// Waits for the work, which another thread does if the arena is full.
@@ -96,16 +122,16 @@ Result<> Pipeline::run() const {
   Result<> outcome;
   std::atomic<bool> failed = false;
   bool ended = false;
-  std::size_t produced = 0;
+  FreeSlots free{slots};
 
   const auto first = [&](tbb::flow_control& flow) {
-    const Turn serial{&produced};
-    // The last stage is in order, so the slot of the item `slots` places back is free.
-    const std::size_t slot = produced++ % slots;
+    const Turn serial{&ended};
+    const std::size_t slot = free.take();
     const Turn item{&results[slot]};
     const Result<bool> more = ended || failed ? false : produce(slot);
     ended = !more.value_or(false);
     if (more == false) {
+      free.give_back(slot);
       flow.stop();
     } else {
       results[slot] = more ? Result<>{} : std::unexpected(more.error());
@@ -119,16 +145,16 @@ Result<> Pipeline::run() const {
   };
   const auto third = [&](std::size_t slot) {
     const Turn serial{&outcome}, item{&results[slot]};
-    if (failed) return;
-    outcome = results[slot] ? consume(slot) : results[slot];
+    if (!failed) outcome = results[slot] ? consume(slot) : results[slot];
     failed = !outcome;
+    free.give_back(slot);
   };
   in_arena([&] {
-    hand_over(&produced);
+    hand_over(&ended);
     tbb::parallel_pipeline(slots, tbb::make_filter<void, std::size_t>(tbb::filter_mode::serial_in_order, first) &
                                       tbb::make_filter<std::size_t, std::size_t>(tbb::filter_mode::parallel, second) &
                                       tbb::make_filter<std::size_t, void>(tbb::filter_mode::serial_in_order, third));
-    take_over(&produced);
+    take_over(&ended);
     take_over(&outcome);
   });
   return outcome;

@@ -29,7 +29,7 @@ class Stream {
       targets_.push_back(field.is_reference() ? &index_for(reading.feed, field.references[0]) : nullptr);
     }
     if (!kIsTrips) targets_[kGroup] = &reading.feed.rows<kTrips>().index("shape_id");
-    for (std::size_t slot = 0; slot < thread_count() + 2; ++slot) {
+    for (std::size_t slot = 0; slot < thread_count() + kSpareSlots; ++slot) {
       work_.emplace_back(Findings{reading.settings.policy}).batch.layout = columns.layout;
     }
     result_.seen.resize(reading.feed[kTrips].batch.size());
@@ -45,6 +45,8 @@ class Stream {
 
  private:
   static constexpr bool kIsTrips = T.name == kStopTimes.name;
+  /// Enough for the other threads to go on while a row group is written out.
+  static constexpr std::size_t kSpareSlots = 12;
   static constexpr int kGroup = 0;
   static constexpr int kSequence = T.slot(kIsTrips ? "stop_sequence" : "shape_pt_sequence");
 
@@ -108,7 +110,9 @@ class Stream {
       judge(work);
       return {};
     };
-    return Pipeline{work_.size(), produce, transform, [&](std::size_t slot) { return publish(work_[slot]); }}.run();
+    // A part is larger than a block.
+    return Pipeline{thread_count() + 2, produce, transform, [&](std::size_t slot) { return publish(work_[slot]); }}
+        .run();
   }
 
   void remove_strays(Work& work) const {

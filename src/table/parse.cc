@@ -8,6 +8,7 @@
 #include "base/decimal.h"
 #include "base/time.h"
 #include "table/scalars.h"
+#include "table/usual_cells.h"
 #include "table/values.h"
 
 namespace gateline {
@@ -120,18 +121,20 @@ class ColumnParser {
     const Sign sign = field_.sign;
     switch (field_.kind) {
       case Kind::integer:
-        return each(column_.ints, [sign](std::string_view text, std::int32_t& value) -> Verdict {
+        usual::read_integers(cells(), has_sign(0, sign) ? ~0ULL : ~1ULL, sized(column_.ints), sized(column_.states));
+        return the_rest(column_.ints, [sign](std::string_view text, std::int32_t& value) -> Verdict {
           if (!parse_integer(text, value)) return CellProblem::invalid;
           return has_sign(value, sign) ? Verdict{} : CellProblem::out_of_range;
         });
       case Kind::enumeration:
-        return each(column_.ints, [listed = field_.listed](std::string_view text, std::int32_t& value) -> Verdict {
-          value = text[0] - '0';
-          if ((text.size() != 1 || value < 0 || value > 9) && !parse_integer(text, value)) return CellProblem::invalid;
+        usual::read_integers(cells(), field_.listed, sized(column_.ints), sized(column_.states));
+        return the_rest(column_.ints, [listed = field_.listed](std::string_view text, std::int32_t& value) -> Verdict {
+          if (!parse_integer(text, value)) return CellProblem::invalid;
           return value >= 0 && value < 32 && (listed >> value & 1) != 0 ? Verdict{} : CellProblem::unlisted_value;
         });
       case Kind::time:
-        return each(column_.ints, [](std::string_view text, std::int32_t& value) {
+        usual::read_times(cells(), sized(column_.ints), sized(column_.states));
+        return the_rest(column_.ints, [](std::string_view text, std::int32_t& value) {
           return parse_service_time(text, value) ? Verdict{} : CellProblem::invalid;
         });
       case Kind::date:
@@ -167,21 +170,44 @@ class ColumnParser {
     for (std::uint32_t row = 0; row < rows_.size(); ++row) note(row, CellProblem::missing);
   }
 
-  /// The one loop over cells. `read` takes a cell that is not blank.
+  [[nodiscard]] usual::Cells cells() const {
+    return {rows_, static_cast<std::size_t>(source_), stretch_.begin, stretch_.end};
+  }
+  [[nodiscard]] bool is_wanted() const { return field_.need == Need::required || field_.need == Need::recommended; }
+
+  template <class T>
+  T* sized(Buffer<T>& values) const {
+    values.resize(rows_.size());
+    return values.data();
+  }
+
+  /// Takes the cells that their short cut has not settled.
   template <class T, class Read>
+  void the_rest(Buffer<T>& values, const Read& read) {
+    const std::string_view states{reinterpret_cast<const char*>(column_.states.data()), stretch_.end};
+    const auto holds = [&](CellState state) {
+      return states.substr(stretch_.begin).contains(static_cast<char>(state));
+    };
+    if (holds(CellState::broken) || (is_wanted() && holds(CellState::blank))) each<true>(values, read);
+  }
+
+  /// The one loop over cells. `read` takes a cell that is not blank.
+  template <bool OnlyUnfilled = false, class T, class Read>
   [[gnu::noinline, gnu::flatten]] void each(Buffer<T>& values, const Read& read, T unfilled = {}) {
     constexpr bool kHasValues = !std::is_empty_v<T>;
     if (kHasValues) values.resize(rows_.size());
     column_.states.resize(rows_.size());
+    if (rows_.size() == 0) return;
     // Locals, since a store of one byte could otherwise alias them all.
     T* const out = values.data();
     CellState* const states = column_.states.data();
     const char* const text = rows_.text.data();
     const std::uint32_t* const bounds = rows_.bounds.data() + source_;
     const Rows::Record* const records = rows_.records.data();
-    const bool wanted = field_.need == Need::required || field_.need == Need::recommended;
+    const bool wanted = is_wanted();
 
     for (std::uint32_t row = stretch_.begin, end = stretch_.end; row < end; ++row) {
+      if (OnlyUnfilled && states[row] == CellState::filled) continue;
       const std::uint32_t* bound = bounds + records[row].first;
       std::string_view cell{text + (bound[0] + 1), bound[1] - bound[0] - 1};
       if (has_wrapping(cell)) {
@@ -209,7 +235,10 @@ class ColumnParser {
   }
 
   void parse_reals(double most) {
-    each(column_.reals, [most, sign = field_.sign](std::string_view text, double& value) -> Verdict {
+    const Sign sign = field_.sign;
+    const double least = sign == Sign::any ? -most : has_sign(0, sign) ? 0 : std::numeric_limits<double>::min();
+    usual::read_reals(cells(), least, most, sized(column_.reals), sized(column_.states));
+    the_rest(column_.reals, [most, sign](std::string_view text, double& value) -> Verdict {
       if (!parse_real(text, value)) return CellProblem::invalid;
       return std::abs(value) <= most && has_sign(value, sign) ? Verdict{} : CellProblem::out_of_range;
     });
@@ -290,11 +319,9 @@ void parse_columns(Batch& batch, const ParseOptions& options, std::vector<CellPr
     if (options.targets[slot] == nullptr || batch.layout->sources[slot] == kNone) continue;
     targets[slot] = std::make_unique<RecentIds>(*options.targets[slot]);
   }
-  // Few enough rows that their text stays in the fastest cache from one column to the next.
-  constexpr std::uint32_t kRowsAtOnce = 256;
   Stretch stretch{0, 0};
   do {
-    stretch = {stretch.end, std::min(stretch.end + kRowsAtOnce, batch.size())};
+    stretch = {stretch.end, std::min(stretch.end + usual::kStretchRows, batch.size())};
     for (std::size_t slot = 0; slot < batch.columns.size(); ++slot) {
       ColumnParser{batch, slot, slot < fields.size() ? fields[slot] : kExtra, stretch, problems}.parse(
           targets[slot].get(), options.country);

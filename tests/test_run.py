@@ -1,9 +1,12 @@
 """The config of `gateline run`, `init`, `--watch`, and validation of a URL."""
 
+import fcntl
 import json
+import os
 import signal
 import stat
 import time
+from pathlib import Path
 
 import pytest
 
@@ -100,7 +103,7 @@ def test_watch_keeps_each_feed_current_and_stops_cleanly_with_a_server_hanging(p
     assert not [path for path in (project.lake.path / "_staging").rglob("*") if path.is_file()]
 
 
-def test_watch_goes_on_when_a_step_holds_the_memory_and_waits_for_its_feed(project, site):
+def test_watch_goes_on_when_a_step_needs_all_the_memory_and_waits_for_its_feed(project, site):
     def slowly(request):
         time.sleep(0.15)
         request.answer(200, ndjson([tap(len(site.requests))]).encode())
@@ -126,6 +129,30 @@ def test_a_single_run_that_is_stopped_says_that_it_did_not_finish(project, site)
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 3
     assert project.fetches("slow") == [("failed", None, "stopped")]
+
+
+@pytest.mark.parametrize("held", ["taps", "bank"], ids=["by a feed", "by a step"])
+def test_one_signal_ends_a_wait_for_another_processs_lock(project, held):
+    reconciled = 'kind = "fare-taps"\npath = "taps"\nreconcile = { settlements = "bank", timezone = "UTC" }'
+    project.configure(taps=reconciled, bank='kind = "settlements"\npath = "bank"')
+    project.drop("taps", [tap(1)])
+    project.drop("bank", [{"settlement_id": "S1", "business_date": "2026-03-02", "amount": "1.00"}])
+    project.run(status=None)
+    folder = project.lake.path / "_commits" / f"feed_id={held}"
+    lock = os.open(folder, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    with project.started("taps") as process:
+        wait_until(lambda: any(os.path.realpath(fd) == str(folder) for fd in Path(f"/proc/{process.pid}/fd").iterdir()))
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(10) == 3 and "stopped" in process.stderr.read()
+    os.close(lock)
+
+
+def test_apis_and_files_take_turns_in_less_memory_than_one_needs(project, vendor):
+    project.drop("a.zip", GOOD)
+    project.configure('memory = "1MB"\nexport_jsonl = "out"', metro='path = "a.zip"', a=vendor.feed(), b=vendor.feed())
+    assert {feed: line["valid"] for feed, line in project.run().items()} == {"metro": 22, "a": 7, "b": 7}
+    assert len(list(project.folder.glob("out/_exported/*"))) == 3
 
 
 def test_a_url_is_validated_as_its_file_is(gateline, site, tmp_path):

@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "base/stop.h"
+
 namespace gateline {
 
 Result<File> File::open_with(const std::string& path, int flags, std::string_view action) {
@@ -71,8 +73,10 @@ Result<> File::sync() const {
 }
 
 Result<> File::lock() const {
-  while (flock(descriptor_, LOCK_EX) != 0) {
-    if (errno != EINTR) return fail_errno("lock", path_);
+  // Nothing but a signal to this very thread could end a flock that blocks.
+  while (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) return fail_errno("lock", path_);
+    if (!sleep_for(std::chrono::milliseconds{10})) return stopped();
   }
   return {};
 }

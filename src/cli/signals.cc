@@ -6,7 +6,7 @@
 #include <thread>
 #include <utility>
 
-#include "base/result.h"
+#include "base/stop.h"
 
 namespace gateline::cli {
 
@@ -16,7 +16,7 @@ std::stop_token stop_on_signal() {
   sigaddset(&signals, SIGTERM);
   sigaddset(&signals, SIGINT);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  const std::stop_source source;
+  const std::stop_source source = process_stop();
   std::thread{[signals, source] {
     int received = 0;
     sigwait(&signals, &received);

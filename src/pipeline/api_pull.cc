@@ -3,6 +3,7 @@
 #include <future>
 
 #include "base/hash.h"
+#include "base/stop.h"
 #include "base/text.h"
 #include "fetch/url.h"
 #include "formats/pages.h"
@@ -260,8 +261,7 @@ class Puller {
 }  // namespace
 
 Result<FeedResult> pull_api(const RunContext& context, RecordsFeed& feed) {
-  const Budget::Share share =
-      GL_TRY(context.pulling.take(2 * feed.setup.feed.source.api->checkpoint_bytes, context.stop));
+  const Budget::Share share = GL_TRY(context.pulling.take(feed.setup.feed.source.api->held_bytes(), context.stop));
   return Puller{context, feed}.run();
 }
 

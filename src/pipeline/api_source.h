@@ -52,6 +52,9 @@ struct ApiSource {
   fetch::Duration checkpoint_every{30'000};
   /// Only a vendor whose ceiling is known is asked for several pages at once.
   bool asks_ahead = false;
+
+  /// One batch is filled while another is committed.
+  [[nodiscard]] std::uint64_t held_bytes() const { return 2 * checkpoint_bytes; }
 };
 
 }  // namespace gateline::pipeline

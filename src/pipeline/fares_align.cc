@@ -111,7 +111,8 @@ Result<> commit(lake::FeedLog& log, lake::Transaction& transaction, std::span<co
 }  // namespace
 
 Result<std::vector<fares::AlignedDay>> align_taps(lake::Store& store, const Config& config, const std::string& taps_id,
-                                                  const AlignConfig& settings, std::optional<fares::Period> period) {
+                                                  const AlignConfig& settings, std::optional<fares::Period> period,
+                                                  const Admit& admit) {
   std::vector<fares::AlignedDay> written;
   FareFeeds locked{store, config};
   Feeds feeds{GL_TRY(locked.open(Role::taps, taps_id))};
@@ -125,6 +126,7 @@ Result<std::vector<fares::AlignedDay>> align_taps(lake::Store& store, const Conf
                 "the feed {} has published no timetable to align taps with", settings.schedule);
   }
 
+  const Budget::Share share = GL_TRY(admit());
   Timetables timetables{feeds.schedule->log, versions};
   const auto table_of = [](const Feed* feed) { return feed == nullptr ? std::nullopt : std::optional{feed->table}; };
   const fares::AlignSources sources{feeds.taps->table,

@@ -218,7 +218,8 @@ Result<std::optional<fares::Period>> period_to_redo(std::array<Feed*, 2> feeds, 
 
 }  // namespace
 
-Result<Reconciled> reconcile_taps(lake::Store& store, const Config& config, const ReconcileRequest& request) {
+Result<Reconciled> reconcile_taps(lake::Store& store, const Config& config, const ReconcileRequest& request,
+                                  const Admit& admit) {
   const ReconcileConfig& settings = request.settings;
   const fares::BusinessDays days{GL_TRY(Zone::named(settings.timezone)), settings.day_starts};
   const fares::Terms terms = terms_of(settings, request.as_of.value_or(days.of(Instant::now())));
@@ -240,6 +241,7 @@ Result<Reconciled> reconcile_taps(lake::Store& store, const Config& config, cons
     return result;
   }
 
+  const Budget::Share share = GL_TRY(admit());
   lake::FeedLog& log = feeds[0]->log;
   lake::Transaction transaction{log};
   result.run_id = lake::Run{log}.id;

@@ -6,6 +6,7 @@
 
 #include "fares/reconcile.h"
 #include "pipeline/config.h"
+#include "pipeline/run_budget.h"
 
 namespace gateline::pipeline {
 
@@ -62,6 +63,7 @@ struct ReconcileRequest {
 };
 
 /// Compares a feed's taps with their settlements, and commits the result.
-Result<Reconciled> reconcile_taps(lake::Store& store, const Config& config, const ReconcileRequest& request);
+Result<Reconciled> reconcile_taps(lake::Store& store, const Config& config, const ReconcileRequest& request,
+                                  const Admit& admit = admit_at_once);
 
 }  // namespace gateline::pipeline

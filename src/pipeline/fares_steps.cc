@@ -7,8 +7,8 @@ namespace gateline::pipeline {
 namespace {
 
 Result<> align(lake::Store& store, const Config& config, const std::string& id, const AlignConfig& settings,
-               std::optional<fares::Period> period, Summary& summary) {
-  const std::vector<fares::AlignedDay> days = GL_TRY(align_taps(store, config, id, settings, period));
+               std::optional<fares::Period> period, const Admit& admit, Summary& summary) {
+  const std::vector<fares::AlignedDay> days = GL_TRY(align_taps(store, config, id, settings, period, admit));
   summary.status = days.empty() ? Status::unchanged : Status::published;
   if (days.empty()) return {};
   summary.details.emplace_back("summary", aligned_summary(days));
@@ -19,10 +19,11 @@ Result<> align(lake::Store& store, const Config& config, const std::string& id, 
   return {};
 }
 
-Result<> reconcile(lake::Store& store, const Config& config, const ReconcileRequest& request, Summary& summary) {
+Result<> reconcile(lake::Store& store, const Config& config, const ReconcileRequest& request, const Admit& admit,
+                   Summary& summary) {
   summary.status = Status::unchanged;
   if (!GL_TRY(lake::peek_last_entry(store, request.taps_id))) return {};
-  const Reconciled result = GL_TRY(reconcile_taps(store, config, request));
+  const Reconciled result = GL_TRY(reconcile_taps(store, config, request, admit));
   if (!result.lines.empty()) summary.status = Status::published;
   if (result.variances > 0) summary.status = Status::blocked;
   if (summary.status != Status::unchanged) summary.details.emplace_back("summary", reconciled_summary(result));
@@ -34,7 +35,7 @@ Result<> reconcile(lake::Store& store, const Config& config, const ReconcileRequ
 }  // namespace
 
 std::vector<Summary> run_fare_steps(lake::Store& store, const Config& config, const FeedConfig& taps,
-                                    std::optional<Date> from, std::optional<Date> to) {
+                                    std::optional<Date> from, std::optional<Date> to, const Admit& admit) {
   std::optional<fares::Period> period;
   if (from || to)
     period = {from.value_or(Date{}), to.value_or(std::max(Instant::now().date() + 1, from.value_or(Date{})))};
@@ -48,9 +49,10 @@ std::vector<Summary> run_fare_steps(lake::Store& store, const Config& config, co
     }
   };
   if (const auto& settings = taps.fares.align)
-    run("align", [&](Summary& summary) { return align(store, config, taps.id, *settings, period, summary); });
+    run("align", [&](Summary& summary) { return align(store, config, taps.id, *settings, period, admit, summary); });
   if (const auto& settings = taps.fares.reconcile)
-    run("reconcile", [&](Summary& summary) { return reconcile(store, config, {taps.id, *settings, period}, summary); });
+    run("reconcile",
+        [&](Summary& summary) { return reconcile(store, config, {taps.id, *settings, period}, admit, summary); });
   return summaries;
 }
 

@@ -244,10 +244,11 @@ Result<std::optional<std::set<std::string>>> changed_since(const lake::FeedLog& 
   return keys;
 }
 
-Result<> export_new(lake::Store& lake, const std::string& feed_id, const Upkeep& upkeep) {
+Result<> export_new(lake::Store& lake, const std::string& feed_id, const Upkeep& upkeep, const Admit& admit) {
   const std::unique_ptr<lake::Store> target = GL_TRY(open_jsonl_target(lake, upkeep.export_jsonl));
   const lake::FeedLog log = GL_TRY(lake::FeedLog::open(lake, feed_id));
   if (log.next_sequence() == 1) return {};
+  const Budget::Share share = GL_TRY(admit());
   const std::string key = "_exported/" + feed_id;
   const auto changed = GL_TRY(changed_since(log, GL_TRY(target->read(key)).value_or(""), upkeep));
   const JsonlRequest request{upkeep.export_tables};
@@ -289,9 +290,9 @@ Result<JsonlExported> export_jsonl(const lake::FeedLog& log, lake::Store& target
   return Mirror{log, target, request}.run(nullptr);
 }
 
-Result<> export_new_jsonl(lake::Store& lake, const std::string& feed_id, const Upkeep& upkeep) {
+Result<> export_new_jsonl(lake::Store& lake, const std::string& feed_id, const Upkeep& upkeep, const Admit& admit) {
   if (upkeep.export_jsonl.empty()) return {};
-  const Result<> exported = export_new(lake, feed_id, upkeep);
+  const Result<> exported = export_new(lake, feed_id, upkeep, admit);
   if (exported) return {};
   return fail(exported.error().blame, "{}: export_jsonl: {}", feed_id, exported.error().message);
 }

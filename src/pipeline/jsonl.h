@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lake/commit.h"
+#include "pipeline/run_budget.h"
 #include "pipeline/upkeep_config.h"
 
 /// A copy of a lake's tables as gzipped JSON Lines, at TABLE/feed_id=ID/…. Each Parquet file that has rows has one
@@ -37,6 +38,6 @@ Result<JsonlExported> export_jsonl(const lake::FeedLog& log, lake::Store& target
 
 /// The step of a run, if the feed asks for it: exports the partitions that commits have changed since the last such
 /// step. It takes the feed's lock.
-Result<> export_new_jsonl(lake::Store& lake, const std::string& feed_id, const Upkeep& upkeep);
+Result<> export_new_jsonl(lake::Store& lake, const std::string& feed_id, const Upkeep& upkeep, const Admit& admit);
 
 }  // namespace gateline::pipeline

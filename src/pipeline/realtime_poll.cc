@@ -7,12 +7,12 @@
 #include <map>
 #include <thread>
 
+#include "base/stop.h"
 #include "fetch/client.h"
 #include "fetch/echo.h"
 #include "lake/side_by_side.h"
 #include "pipeline/api_outcome.h"
 #include "pipeline/realtime_spooled.h"
-#include "pipeline/run_jobs.h"
 #include "realtime/schema.h"
 
 namespace gateline::pipeline {

@@ -4,6 +4,8 @@
 #include <thread>
 
 #include "base/parallel.h"
+#include "base/stop.h"
+#include "pipeline/api_source.h"
 #include "pipeline/fares_steps.h"
 #include "pipeline/jsonl.h"
 #include "pipeline/metrics.h"
@@ -20,6 +22,13 @@ std::chrono::milliseconds interval_of(const FeedConfig& feed) {
   return feed.every.value_or(feed.kind == "gtfs" ? 1h : 15min);
 }
 
+/// The part of the memory that is set apart for APIs' pages: what they could all hold at once, up to half.
+std::uint64_t memory_for_pages(const Config& config, std::span<const FeedConfig> feeds) {
+  std::uint64_t bytes = 0;
+  for (const FeedConfig& feed : feeds) bytes += feed.source.api ? feed.source.api->held_bytes() : 0;
+  return std::min(bytes, config.memory / 2);
+}
+
 /// The jobs of a run, and which must go before which.
 class Plan {
  public:
@@ -29,9 +38,8 @@ class Plan {
         request_(request),
         listener_(listener),
         // More feeds than cores, since each also waits for the disk.
-        judging_{config.memory, 2 * thread_count()},
-        pulling_{config.memory, request.feeds.size()},
-        following_{config.memory, 2 * thread_count()},
+        judging_{config.memory - memory_for_pages(config, request.feeds), 2 * thread_count()},
+        pulling_{memory_for_pages(config, request.feeds), request.feeds.size()},
         context_{store, judging_, pulling_, stop, request.from, request.to} {
     // Timetables first, for the realtime feeds to follow.
     for (const FeedConfig& feed : request.feeds) {
@@ -88,11 +96,9 @@ class Plan {
       inputs.insert(inputs.end(), {align->schedule, align->positions, align->devices});
     if (taps.fares.reconcile) inputs.push_back(taps.fares.reconcile->settlements);
     const auto steps = [this, &taps] {
-      within_budget([&]() -> Result<> {
-        for (const Summary& step : run_fare_steps(context_.store, config_, taps, request_.from, request_.to))
-          listener_.result(step, {});
-        return export_new_jsonl(context_.store, taps.id, taps.upkeep);
-      });
+      for (const Summary& step : run_fare_steps(context_.store, config_, taps, request_.from, request_.to, admit_))
+        listener_.result(step, {});
+      export_new(taps.id);
     };
     jobs_.push_back({steps, interval_of(taps), jobs_of(inputs)});
   }
@@ -106,26 +112,21 @@ class Plan {
   /// Reports a feed's commit, and exports what it added.
   void conclude(const Summary& summary, std::span<const Notice> notices) {
     listener_.result(summary, notices);
-    const Upkeep& upkeep = config_.feeds.at(summary.feed_id).upkeep;
-    if (upkeep.export_jsonl.empty() || summary.run_id.empty()) return;
-    within_budget([&] { return export_new_jsonl(context_.store, summary.feed_id, upkeep); });
+    if (!summary.run_id.empty()) export_new(summary.feed_id);
   }
 
-  /// Work that a stop leaves undone is done by the next run.
-  void within_budget(const std::function<Result<>()>& work) {
-    const Result<Budget::Share> place = following_.take(kStoredWorkMemory, context_.stop);
-    const Result<Budget::Share> share = judging_.take(kStoredWorkMemory, context_.stop, /*may_wait=*/true);
-    if (!share && request_.watch) return;
-    if (const Result<> done = share ? work() : stopped(); !done) listener_.failure(done.error());
+  /// What a stop leaves undone is done by the next run, and is no failure of a watch.
+  void export_new(const std::string& feed_id) {
+    const Result<> done = export_new_jsonl(context_.store, feed_id, config_.feeds.at(feed_id).upkeep, admit_);
+    if (!done && !(request_.watch && context_.stop.stop_requested())) listener_.failure(done.error());
   }
 
   const Config& config_;
   const RunRequest& request_;
   const RunListener& listener_;
   Budget judging_, pulling_;
-  /// Steps and exports lock feeds, so `judging_` counts their memory but cannot limit their number. This does.
-  Budget following_;
   RunContext context_;
+  const Admit admit_ = [this] { return judging_.take(kStoredWorkMemory, context_.stop); };
   std::vector<FeedConfig> polled_;
   std::vector<Job> jobs_;
   std::map<std::string, std::size_t> job_of_;

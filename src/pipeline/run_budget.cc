@@ -1,6 +1,7 @@
 #include "pipeline/run_budget.h"
 
 #include "base/limits.h"
+#include "base/stop.h"
 #include "base/text.h"
 #include "formats/archive.h"
 #include "gtfs/schema.h"
@@ -12,7 +13,7 @@ constexpr std::uint64_t kLeast = 30 << 20, kMostStreaming = 130 << 20;
 
 }  // namespace
 
-Result<Budget::Share> Budget::take(std::uint64_t bytes, const std::stop_token& stop, bool may_wait) {
+Result<Budget::Share> Budget::take(std::uint64_t bytes, const std::stop_token& stop) {
   const auto wake_first = [this] {
     if (!waiting_.empty()) waiting_.front().notify_one();
   };
@@ -25,12 +26,11 @@ Result<Budget::Share> Budget::take(std::uint64_t bytes, const std::stop_token& s
   wake_first();
   if (stop.stop_requested()) return stopped();
   used_ += bytes;
-  const std::size_t holder = may_wait ? 0 : 1;
-  holders_ += holder;
-  return Share{nullptr, [this, bytes, holder, wake_first](void* /*none*/) {
+  ++holders_;
+  return Share{nullptr, [this, bytes, wake_first](void* /*none*/) {
                  const std::scoped_lock held{mutex_};
                  used_ -= bytes;
-                 holders_ -= holder;
+                 --holders_;
                  wake_first();
                }};
 }
@@ -50,7 +50,5 @@ std::uint64_t gtfs_memory(const std::string& input) {
 std::uint64_t records_memory(std::uint64_t file_bytes) {
   return kLeast + std::min(20 * file_bytes, kMostStreaming) + file_bytes / 20;
 }
-
-std::unexpected<Error> stopped() { return fail(Blame::outside, "the run was stopped; the next one goes on from here"); }
 
 }  // namespace gateline::pipeline

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -12,6 +13,7 @@
 namespace gateline::pipeline {
 
 /// The memory that the feeds of a run share. They are let in by turns, each on an estimate of what it will need.
+/// Feeds' locks are taken before a share and never under one, so whoever holds a share will give it back.
 class Budget {
  public:
   /// Gives the memory back when it is destroyed.
@@ -21,17 +23,19 @@ class Budget {
   Budget(std::uint64_t bytes, std::size_t most_holders) : bytes_(bytes), most_holders_(most_holders) {}
 
   /// Waits until there is room. One that needs more than the whole runs alone. It fails only when stopped.
-  /// A holder that `may_wait` for a feed's lock keeps nobody out by itself, since the one with that lock may be next.
-  Result<Share> take(std::uint64_t bytes, const std::stop_token& stop, bool may_wait = false);
+  Result<Share> take(std::uint64_t bytes, const std::stop_token& stop);
 
  private:
   std::uint64_t bytes_, used_ = 0;
-  /// Without those that may wait.
   std::size_t most_holders_, holders_ = 0;
   std::mutex mutex_;
   /// Only the first is woken, so that a large need is not passed over for ever.
   std::list<std::condition_variable_any> waiting_;
 };
+
+/// For work that takes its own locks to call once it has them all. Outside a run there is no budget to wait for.
+using Admit = std::function<Result<Budget::Share>()>;
+inline Result<Budget::Share> admit_at_once() { return nullptr; }
 
 /// About the most that taking in a GTFS zip or folder, or a file of records, holds at once.
 std::uint64_t gtfs_memory(const std::string& input);
@@ -39,8 +43,5 @@ std::uint64_t records_memory(std::uint64_t file_bytes);
 
 /// Likewise for work whose size is not known beforehand: snapshots with their timetable, alignment or an export.
 inline constexpr std::uint64_t kStoredWorkMemory = 400'000'000;
-
-/// The error of work that a signal cut short.
-std::unexpected<Error> stopped();
 
 }  // namespace gateline::pipeline

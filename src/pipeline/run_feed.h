@@ -16,8 +16,8 @@ namespace gateline::pipeline {
 /// What the feeds of a run share.
 struct RunContext {
   lake::Store& store;
-  /// `judging` is for work that keeps a core busy. An API holds its memory while it waits for a server, so `pulling`
-  /// is a budget apart.
+  /// The two parts of the run's memory: for work that keeps a core busy, and for the pages that an API holds while it
+  /// waits for its server. A share of `pulling` is taken first.
   Budget &judging, &pulling;
   std::stop_token stop;
   /// The days to backfill.

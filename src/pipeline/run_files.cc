@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "base/stop.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "pipeline/gtfs_history.h"
 #include "pipeline/gtfs_ingest.h"
 #include "pipeline/realtime_ingest.h"
 #include "pipeline/records_ingest.h"
-#include "pipeline/run_jobs.h"
 #include "pipeline/source_seen.h"
 #include "pipeline/source_supplier.h"
 

@@ -84,10 +84,4 @@ bool run_jobs(std::span<const Job> jobs, bool repeat, const std::stop_token& sto
   return Rota{jobs, repeat}.run(stop);
 }
 
-bool sleep_for(std::chrono::milliseconds time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock{mutex};
-  return !std::condition_variable_any{}.wait_for(lock, stop, time, [&] { return stop.stop_requested(); });
-}
-
 }  // namespace gateline::pipeline

@@ -20,7 +20,4 @@ struct Job {
 /// False if a job was left waiting.
 bool run_jobs(std::span<const Job> jobs, bool repeat, const std::stop_token& stop);
 
-/// False if it was stopped.
-bool sleep_for(std::chrono::milliseconds time, const std::stop_token& stop);
-
 }  // namespace gateline::pipeline

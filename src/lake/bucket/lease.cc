@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
-#include <condition_variable>
 #include <cstdlib>
 #include <random>
 #include <thread>
 #include <tuple>
+
+#include "base/stop.h"
 
 namespace gateline::lake {
 namespace {
@@ -53,7 +54,7 @@ class Lease final : public Lock {
         return {};
       }
       if (GL_TRY(taken)) break;
-      std::this_thread::sleep_for(kFirstPause);
+      if (!sleep_for(kFirstPause)) return stopped();
     }
     renewer_ = std::jthread{[this](const std::stop_token& stop) { renew_until(stop); }};
     return {};
@@ -79,7 +80,7 @@ class Lease final : public Lock {
       if (!found) return kAbsent;
       if (found->size == 0 || (found->version == watched && asked - since >= term_)) return found->version;
       if (found->version != watched) std::tie(watched, since) = std::pair{found->version, Clock::now()};
-      std::this_thread::sleep_for(pause);
+      if (!sleep_for(pause)) return stopped();
     }
   }
 
@@ -103,10 +104,7 @@ class Lease final : public Lock {
   }
 
   void renew_until(const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock{mutex};
-    std::condition_variable_any wake;
-    while (!wake.wait_for(lock, stop, term_ / kRenewalsPerTerm, [&] { return stop.stop_requested(); })) {
+    while (sleep_for(term_ / kRenewalsPerTerm, stop)) {
       if (!write().value_or(true)) return;
     }
   }

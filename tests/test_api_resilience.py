@@ -9,6 +9,7 @@ from email.utils import formatdate
 
 import pytest
 
+from exports import clock
 from servers import wait_until
 from vendor import PAGING, some_taps
 
@@ -56,13 +57,26 @@ def test_retry_after_is_never_cut_short(project, vendor, value, least):
     assert gap >= least
 
 
-def test_a_long_retry_after_ends_the_run_and_binds_the_next(project, vendor):
-    vendor.meddle = lambda call: call.number == 2 and call.answer(429, Retry_After=86400)
+@pytest.mark.parametrize(
+    "asked", [{"Retry_After": 86400}, {"Retry_After": 1772456460}, {"RateLimit": '"year";r=0;t=31000000'}], ids=str
+)
+def test_a_long_wait_ends_the_run_and_binds_the_next_for_at_most_a_day(project, vendor, asked):
+    vendor.meddle = lambda call: call.number == 2 and call.answer(429, **asked)
     project.configure(taps=vendor.feed())
     assert project.one(status=3)["valid"] == 2
-    project.one(status=3)
+    project.one(status=3, env=clock(0) | {"SECONDS_AHEAD": "86000"})
     assert "left alone until" in project.done.stderr
     assert len(vendor.requests) == 2
+    project.one(env=clock(0) | {"SECONDS_AHEAD": "86500"})
+    vendor.check(project)
+
+
+def test_a_failure_under_a_clock_that_was_far_ahead_does_not_shut_the_feed(project, vendor):
+    vendor.meddle = lambda call: call.number == 1 and call.answer(404)
+    project.configure(taps=vendor.feed("cursor", "breaker.failures = 1"))
+    project.one(status=3, env=clock(365))
+    project.one()
+    vendor.check(project)
 
 
 QUOTAS = {

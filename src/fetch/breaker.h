@@ -10,6 +10,8 @@
 
 namespace gateline::fetch {
 
+struct Response;
+
 struct BreakerPolicy {
   /// The failed runs in a row that open the breaker; with 0 none do.
   int failures = 5;
@@ -34,8 +36,9 @@ struct Breaker {
 
   /// Fails while it is open under today's policy, and says until when. That refusal is not a failure to count.
   [[nodiscard]] Result<> admit(const BreakerPolicy& policy, Instant now) const;
-  /// Counts a failed run. `asked` is the server's own wish, from Response.
-  void fail(Instant now, std::optional<Instant> asked) { *this = {failures + 1, now, asked.value_or(Instant{})}; }
+  /// Counts a failed run if the server is to blame for a failure of the whole source. A wait that it `asked` for binds
+  /// the next run too, however this one ended.
+  void note(const Response& failure, bool is_of_source, std::optional<Instant> asked);
 };
 
 }  // namespace gateline::fetch

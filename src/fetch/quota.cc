@@ -11,9 +11,6 @@
 namespace gateline::fetch {
 namespace {
 
-/// A longer wait is taken as this, so that one wild header cannot shut a feed for good.
-constexpr double kMostSeconds = 31 * 86'400;
-
 std::optional<double> number_in(std::string_view text) {
   text = trim(text);
   double number = 0;
@@ -32,7 +29,7 @@ std::optional<double> date_in(std::string text) {
 }
 
 Duration span_of(double seconds) {
-  return Duration{static_cast<std::int64_t>(std::ceil(std::clamp(seconds, 0.0, kMostSeconds) * 1000))};
+  return Duration{static_cast<std::int64_t>(std::ceil(std::clamp<double>(seconds, 0, kLongestWait.count()) * 1000))};
 }
 
 double our_time(const Response& response) { return static_cast<double>(response.ended.micros) / 1e6; }

@@ -7,6 +7,9 @@
 /// What a server's headers say about when to ask again. Malformed values count as absent.
 namespace gateline::fetch {
 
+/// A longer wait is taken as this, so that one wild header cannot shut a feed. A server that meant it says it again.
+inline constexpr std::chrono::seconds kLongestWait = std::chrono::days{1};
+
 /// Retry-After, in seconds or as a date, which is measured against the server's own clock.
 std::optional<Duration> retry_after(const Response& response);
 

@@ -31,7 +31,7 @@ struct Response {
   int attempt = 1;
   /// Another attempt follows this one.
   bool will_retry = false;
-  /// The server asked for no request before this. Pass it to Breaker::fail.
+  /// The server asked for no request before this. Pass it to Breaker::note.
   std::optional<Instant> retry_at;
   Instant started, ended;
 

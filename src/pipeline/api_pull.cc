@@ -216,10 +216,7 @@ class Puller {
   /// The commit of a pull that failed, or that ended without a record.
   void conclude(const Result<>& pulled) {
     const std::optional<fetch::Response>& failure = fetcher_.failure();
-    const bool is_the_servers = failure && failure->error_class != "stopped" && failure->error->blame != Blame::usage;
-    // A wait that the server asked for binds the next run too, however this one ended.
-    if (const Instant now = Instant::now(); is_the_servers || (failure && fetcher_.retry_at() > now))
-      breaker_.fail(now, fetcher_.retry_at());
+    if (failure) breaker_.note(*failure, true, fetcher_.retry_at());
     Origin origin = origin_of(batch_, pulled && is_backfill_ ? "" : cursor_.mark());
     std::optional<Error> error;
     if (!pulled) {

@@ -173,11 +173,7 @@ Result<> Supplier::end_request(const fetch::Response& response, bool is_essentia
   }
   origin_.error_class = response.error_class;
   is_down_ = is_essential || !is_of_one_file(response);
-  const bool is_the_servers =
-      response.error_class != "stopped" && response.error_class != "config_error" && response.error_class != "io_error";
-  // A wait that the server asked for binds the next run too, however this one ended.
-  if (const Instant now = Instant::now(); (is_down_ && is_the_servers) || retry_at_ > now)
-    breaker_.fail(now, std::max(retry_at_, response.retry_at));
+  breaker_.note(response, is_down_, std::max(retry_at_, response.retry_at));
   return std::unexpected(*response.error);
 }
 

@@ -462,3 +462,10 @@ def test_a_key_that_a_page_quotes_is_not_archived(project, site, page):
     assert project.lake.gateline("snapshot", "latest", "--feed", "buses").stdout == blotted
     assert secret not in str(project.lake.select("quarantine", "original, message"))
     assert not any(secret.encode() in path.read_bytes() for path in project.lake.path.rglob("*") if path.is_file())
+
+
+def test_the_words_of_a_long_parameter_are_not_blotted_out_of_a_small_file(project, site):
+    site.files["/bins"] = table([ping(1, device_id="garbage-7", error="none")]).encode()
+    project.configure(bins=f'kind = "telemetry"\nurl = "{site.url}/bins?report=garbage_trucks_daily"')
+    project.one()
+    assert project.stored("device_id") == ["garbage-7"]

@@ -20,12 +20,13 @@ void blot(std::span<char> text, std::string_view word) {
   }
 }
 
-/// No escaping touches letters and digits, so the runs of those go too.
+/// No escaping touches letters, digits and "-_.", so the runs of those go too.
 void blot_any_spelling(std::span<char> text, const std::string& credential) {
   blot(text, credential);
   blot(text, percent_encoded(credential));
   std::string runs = credential;
-  std::ranges::replace_if(runs, [](unsigned char c) { return std::isalnum(c) == 0; }, ' ');
+  std::ranges::replace_if(
+      runs, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '_' && c != '.'; }, ' ');
   for (const std::string_view run : split(runs, ' ')) {
     if (run.size() >= kTellingLength) blot(text, run);
   }

@@ -175,3 +175,17 @@ def test_a_lake_in_a_bucket_has_its_spool_on_this_machine(stored, site, tmp_path
     stored.run("run")
     assert (len(stored.keys("raw/")), stored.keys("_spool/")) == (1, [])
     assert [path.name for path in (tmp_path / "gateline-spool").glob("*/*")] == ["feed_id=live"]
+
+
+def test_feeds_at_one_url_each_use_the_token_of_their_own_scope(project, vendor, live):
+    def answer(call):
+        if "scope" in call.params:
+            return call.send_json({"access_token": call.params["scope"]})
+        call.answer(200, snapshot(NOW, position(call.headers["Authorization"].split()[1], 40, -75)))
+
+    vendor.meddle = answer
+    auth = f'type = "oauth2", token_url = "{vendor.url}/token", client_id = "me", client_secret_env = "SECRET"'
+    head = f'kind = "gtfs-rt"\nurl = "{vendor.url}/positions"'
+    project.configure(**{name: f'{head}\nauth = {{ {auth}, scope = "{name}" }}' for name in ("bus", "rail")})
+    project.run(env={"SECRET": "made-up"})
+    assert live.select("vehicle_positions", "feed_id, vehicle_id", "order by all") == [("bus", "bus"), ("rail", "rail")]

@@ -70,12 +70,8 @@ class Client::Loop {
 
   Job& add(Request request, Done done) {
     const Endpoint& endpoint = *request.endpoint;
-    // Feeds at one URL may have different accounts, and so different tokens and quotas.
-    const Auth& auth = endpoint.auth;
-    Standing& standing =
-        standings_[join(std::array{endpoint.url, auth.user, auth.secret.variable, auth.secret.file}, "\n")];
     std::string origin = origin_of(request.url.empty() ? endpoint.url : request.url);
-    return jobs.emplace_back(std::move(request), std::move(done), standing, std::move(origin));
+    return jobs.emplace_back(std::move(request), std::move(done), standings_[&endpoint], std::move(origin));
   }
 
   void poll(Duration patience) {
@@ -206,7 +202,8 @@ class Client::Loop {
     job.result = std::move(response);
   }
 
-  std::map<std::string, Standing> standings_;
+  /// Not by URL: feeds at one URL may have different accounts or scopes, and so different tokens and quotas.
+  std::map<const Endpoint*, Standing> standings_;
   std::minstd_rand random_{std::random_device{}()};
 };
 

@@ -57,7 +57,7 @@ struct Response {
 
 /// Its callbacks run on the thread that drives the client. All are optional.
 struct Request {
-  /// Must outlive the request.
+  /// Must outlive the client.
   const Endpoint* endpoint = nullptr;
   /// Empty for the endpoint's own.
   std::string url;

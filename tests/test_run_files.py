@@ -387,6 +387,20 @@ def test_sftp_files_are_taken_once_with_their_manifests(project, sshd):
     assert [line["files"] for line in project.run().values()] == [1, 1]
 
 
+def test_a_lone_sftp_file_waits_while_it_is_written(project, sshd):
+    project.configure(bins='kind = "telemetry"\nsettle = "1s"\n' + sshd.source("today.csv"))
+    whole, path = table([ping(1, fill_pct=75)]), sshd.files / "today.csv"
+    path.write_text(whole[: whole.rindex("5")])
+    os.utime(path, (time.time() + 60,) * 2)
+    with project.started() as process:
+        wait_until(lambda: "Accepted" in sshd.log())
+        time.sleep(0.5)
+        path.write_text(whole)
+        assert process.wait(30) == 0
+    project.one()
+    assert project.stored("fill_pct") == [75]
+
+
 def test_sftp_files_that_cannot_be_read_hide_no_other(project, sshd):
     project.configure(bins='kind = "telemetry"\n' + HASTY + sshd.source("*"))
     project.drop("a.csv", table([ping(1)]), sshd.files).chmod(0)

@@ -39,9 +39,7 @@ Supplier::Supplier(const FeedConfig& feed, const lake::FeedLog& log, bool takes_
 
 Result<std::vector<Offer>> Supplier::list() {
   const FeedSource& source = feed_.source;
-  if (source.endpoint && source.pattern.empty()) {
-    return std::vector{Offer{.location = source.place, .name = last_name(fetch::target_of(source.place).path)}};
-  }
+  if (source.endpoint && source.pattern.empty()) return std::vector{GL_TRY(describe_url())};
   std::vector<Offer> offers = GL_TRY(source.endpoint                ? list_sftp()
                                      : source.place.contains("://") ? list_bucket()
                                                                     : list_local(source, takes_folders_));
@@ -63,6 +61,19 @@ Result<std::vector<Offer>> Supplier::list() {
   }
   std::ranges::sort(offers, {}, [](const Offer& offer) { return std::tie(offer.modified, offer.location); });
   return offers;
+}
+
+Result<Offer> Supplier::describe_url() {
+  const std::string& url = feed_.source.place;
+  const std::string name = last_name(fetch::target_of(url).path);
+  if (!fetch::is_sftp(url)) return Offer{url, name};
+  // Senders write such a file in place, so it has to settle as those of a folder do.
+  fetch::Request request = GL_TRY(begin_request(url));
+  request.head = true;
+  const fetch::Response seen = client_->fetch(std::move(request), stop_);
+  GL_TRY(end_request(seen, true));
+  if (!seen.modified) return Offer{url, name};
+  return Offer{url, fetch::percent_decoded(name), seen.validators.etag, seen.size, *seen.modified};
 }
 
 Result<std::vector<Offer>> Supplier::list_bucket() {

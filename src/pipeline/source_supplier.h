@@ -43,6 +43,7 @@ class Supplier {
   Origin take_origin(const std::string& location);
 
  private:
+  Result<Offer> describe_url();
   Result<std::vector<Offer>> list_bucket();
   Result<std::vector<Offer>> list_sftp();
   Result<fetch::Request> begin_request(std::string url);

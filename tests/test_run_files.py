@@ -5,12 +5,14 @@ import json
 import os
 import random
 import signal
+import subprocess
 import threading
 import time
 
 import pytest
 
 from feeds import BASE, cells, feed, swap, write
+from live_feeds import Realtime
 from records import CARD, ndjson, ping, table, tap
 from runs import zipped
 from servers import Site, free_port, wait_until
@@ -459,6 +461,26 @@ def test_saved_snapshots_are_taken_once_after_their_timetable(project, site):
     drop(2)
     line = project.one("buses")
     assert (line["files"], line["total"], line["valid"]) == (1, 1, 1)
+
+
+def test_a_path_to_snapshots_reads_them_as_ingest_reads_their_folder(project):
+    project.drop("drop/ts=2026-03-02T13:01:05+00:00/feed", snapshot(1772456460, position("bus", 40.0, -75.0)))
+    project.drop("drop/notes.txt", "Saved by the archiver")
+    project.configure(buses='kind = "gtfs-rt"\npath = "drop/**"')
+    assert project.one()["total"] == 1
+    assert Realtime(project.lake).select("vehicle_positions", "epoch(fetch_timestamp)") == [(1772456465,)]
+
+
+def test_a_snapshot_that_could_not_be_read_is_offered_again(project):
+    paths = [project.drop(f"drop/{n}.pb", snapshot(1772456460 + n, position(f"bus-{n}", 40.0, -75.0))) for n in (1, 2)]
+    project.configure(buses='kind = "gtfs-rt"\npath = "drop"')
+    paths[0].chmod(0)
+    # Root reads any file, but not from a user namespace in which it has no name.
+    command = [*["unshare", "--user"] * (os.geteuid() == 0), project.program, "run"]
+    assert subprocess.run(command, cwd=project.folder, capture_output=True).returncode == 3
+    paths[0].chmod(0o644)
+    project.one()
+    assert Realtime(project.lake).select("vehicle_positions", "vehicle_id") == [("bus-1",), ("bus-2",)]
 
 
 @pytest.mark.parametrize("page", ["<html><body>The key KEY is not ours</body></html>", '{"error": "bad key KEY"}'])

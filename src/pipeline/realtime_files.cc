@@ -57,6 +57,10 @@ Instant modified(const std::string& path) {
 
 }  // namespace
 
+bool is_no_snapshot(const std::string& path) {
+  return std::ranges::contains(kOtherFiles, ascii_lower(fs::path{path}.extension().string()));
+}
+
 std::optional<Instant> time_in(std::string_view text) {
   static const RE2 iso{
       R"((\d{4})-?(\d\d)-?(\d\d)[T _-]?([01]\d|2[0-3])[-:_]?([0-5]\d)[-:_]?([0-5]\d)(?:\.(\d{1,6})\d*)?)"
@@ -86,8 +90,7 @@ Result<SavedSnapshots> SavedSnapshots::find(lake::Store& lake, std::span<const s
   SavedSnapshots all{lake};
   for (const std::string& input : inputs) {
     std::error_code ignored;
-    GL_TRY(fs::is_directory(input, ignored) ? all.add_folder(input, use_mtime)
-                                            : all.add_file(input, fs::path{input}.filename().string(), use_mtime));
+    GL_TRY(fs::is_directory(input, ignored) ? all.add_folder(input, use_mtime) : all.add_file(input, use_mtime));
   }
   all.keep_series_in_order();
   std::ranges::stable_sort(all.saved_, {}, &Saved::at);
@@ -103,17 +106,17 @@ Result<> SavedSnapshots::add_folder(const std::string& folder, bool use_mtime) {
       at.disable_recursion_pending();
     } else if (!at->is_regular_file(ignored)) {
       continue;
-    } else if (std::ranges::contains(kOtherFiles, ascii_lower(at->path().extension().string()))) {
+    } else if (is_no_snapshot(path)) {
       ++passed_over;
     } else {
-      GL_TRY(add_file(path, std::string_view{path}.substr(folder.size()), use_mtime));
+      GL_TRY(add_file(path, use_mtime));
     }
   }
   if (error) return fail(Blame::outside, "cannot list {}: {}", folder, error.message());
   return {};
 }
 
-Result<> SavedSnapshots::add_file(const std::string& path, std::string_view name, bool use_mtime) {
+Result<> SavedSnapshots::add_file(const std::string& path, bool use_mtime) {
   if (path.ends_with(realtime::kPackExtension)) {
     GL_TRY(open_pack(path));
     for (std::size_t at = 0; const realtime::Packed& entry : pack_->index())
@@ -121,7 +124,8 @@ Result<> SavedSnapshots::add_file(const std::string& path, std::string_view name
     return {};
   }
   // A folder's name may be that of the hour, and so counts only if it is marked as the time of the fetch.
-  const std::size_t start = name.contains("ts=") ? name.rfind("ts=") : name.rfind('/') + 1;
+  const std::string name = '/' + path;
+  const std::size_t start = std::min(name.rfind("/ts="), name.rfind('/'));
   const auto is_past = [](std::optional<Instant> time) {
     return time && realtime::PosixTime{time->seconds()}.is_plausible() &&
            time->micros <= Instant::now().micros + realtime::kHourMicros;

@@ -35,8 +35,7 @@ class SavedSnapshots {
 
   explicit SavedSnapshots(lake::Store& lake) : lake_(&lake) {}
   Result<> add_folder(const std::string& folder, bool use_mtime);
-  /// `name` is the part of the path in which a time is looked for.
-  Result<> add_file(const std::string& path, std::string_view name, bool use_mtime);
+  Result<> add_file(const std::string& path, bool use_mtime);
   void keep_series_in_order();
   Result<> open_pack(const std::string& path);
   Result<> read_bytes(const Saved& saved, Buffer<char>& into);
@@ -48,6 +47,9 @@ class SavedSnapshots {
   std::unique_ptr<lake::Store> folder_;
   std::optional<realtime::PackReader> pack_;
 };
+
+/// Whether a file that is found beside snapshots is, by its name, something else.
+bool is_no_snapshot(const std::string& path);
 
 /// The last time in a text such as a file's name: POSIX seconds or milliseconds, or ISO 8601 with its zone, whose
 /// separators may be left out or replaced.

@@ -17,11 +17,14 @@ Result<RecordsIngested> ingest_realtime(lake::FeedLog& log, const RealtimeReques
   if (saved.size() == 0) return fail(Blame::usage, "there is no snapshot in {}", printable(join(request.inputs, ", ")));
   progress.total = saved.size();
   Timetables timetables{log.store(), request.feed.schedule};
-  std::optional<Origin> unmarked = request.origin != nullptr ? std::optional{*request.origin} : std::nullopt;
-  if (unmarked) unmarked->marks = nullptr;
-
+  std::size_t next = 0;
+  bool has_unread = false;
+  Origin origin = request.origin != nullptr ? *request.origin : Origin{};
+  origin.marks = [&](const Summary& summary) {
+    return next == saved.size() && !has_unread ? request.origin->marks(summary) : lake::Marks{};
+  };
   RecordsIngested sum{.summary = {.status = Status::unchanged}};
-  for (std::size_t next = 0; next < saved.size();) {
+  while (next < saved.size()) {
     const std::size_t first = next;
     std::size_t end = first;
     while (end < std::min(saved.size(), first + kMostInACommit) &&
@@ -30,12 +33,12 @@ Result<RecordsIngested> ingest_realtime(lake::FeedLog& log, const RealtimeReques
     const auto read = [&](Arrival& arrival) {
       if (next == end) return false;
       saved.read(next, arrival);
+      has_unread |= arrival.tick.error_class == "io_error";
       progress.done = ++next;
       return true;
     };
-    const Origin* const origin = end == saved.size() || !unmarked ? request.origin : &*unmarked;
-    const RecordsIngested day =
-        GL_TRY(commit_realtime(log, {request.feed, timetables, read, request.inputs.front(), origin}));
+    const RecordsIngested day = GL_TRY(commit_realtime(
+        log, {request.feed, timetables, read, request.inputs.front(), request.origin != nullptr ? &origin : nullptr}));
     sum.absorb(day);
     // A run that broke off has no counts. One that failed only for its unreadable files holds up no other day.
     if (day.summary.counts.empty()) break;

@@ -16,7 +16,7 @@ struct RealtimeRequest {
   std::vector<std::string> inputs;
   /// Take a file's time of modification for that of its fetch, where its name has none.
   bool use_mtime = false;
-  /// For files that `run` found. Its marks go in the last commit.
+  /// For files that `run` found. Its marks go in the last commit, unless a file could not be read.
   const Origin* origin = nullptr;
 };
 

@@ -7,6 +7,7 @@
 #include "base/version.h"
 #include "pipeline/gtfs_history.h"
 #include "pipeline/gtfs_ingest.h"
+#include "pipeline/realtime_files.h"
 #include "pipeline/realtime_ingest.h"
 #include "pipeline/records_ingest.h"
 #include "pipeline/source_seen.h"
@@ -306,7 +307,10 @@ class SnapshotsTurn : Turn {
  private:
   Result<FeedResult> take() {
     std::vector<Offer> offers = GL_TRY(list());
-    std::erase_if(offers, [&](const Offer& offer) { return seen_.find(stamp_of(offer)).has_value(); });
+    const bool names_ending = is_no_snapshot(everywhere());
+    std::erase_if(offers, [&](const Offer& offer) {
+      return seen_.find(stamp_of(offer)) || (is_no_snapshot(offer.name) && !names_ending);
+    });
     if (offers.empty()) return as_before(everywhere());
     Origin origin = supplier_.take_origin(everywhere());
     origin.marks = [&](const Summary& summary) {

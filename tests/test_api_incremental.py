@@ -1,6 +1,9 @@
 """Watermarks, looking back, and backfills."""
 
+import re
+from collections import Counter
 from datetime import UTC, datetime
+from decimal import Decimal
 
 import pytest
 
@@ -31,6 +34,46 @@ def test_a_run_looks_back_for_late_taps_and_a_tap_of_2099_hides_none(project, ve
     assert project.one()["status"] == "unchanged"
     assert spans(vendor) == [(), ("03-08T08",), ("03-09T08",)]
     vendor.check(project)
+
+
+def archived(project):
+    text = "".join(path.read_text() for path in project.lake.path.glob("raw/*/*/*"))
+    return Counter(int(day) for day in re.findall(r"2026-03-(\d\d)T08", text))
+
+
+def test_a_page_that_a_look_back_only_repeats_is_counted_but_not_archived_again(project, vendor):
+    vendor.records = [on(day) for day in range(1, 7)]
+    project.configure(taps=vendor.feed("cursor", incremental(', lookback = "99h"'), "card_data = false"))
+    project.one()
+    assert project.one()["duplicate"] == 5
+    assert archived(project) == dict.fromkeys(range(1, 7), 1)
+    vendor.records[3]["note"] = "changed"
+    vendor.records.append(on(7, amount="x"))
+    line = project.one()
+    assert (line["total"], line["sums"]["amount"]["total"]) == (6, str(5 * Decimal(on(1)["amount"])))
+    assert archived(project) == {1: 1, 2: 1, 3: 1, 4: 2, 5: 2, 6: 2, 7: 1}
+    project.lake.gateline("replay", "--feed", "taps", "--rebuild")
+    del vendor.records[-1]
+    vendor.check(project)
+    project.lake.audit()
+
+
+def test_a_page_of_only_bad_records_does_not_stand_in_the_way_of_a_rebuild(project, vendor):
+    vendor.records = [on(1), on(2), on(3, amount="x")]
+    project.configure(taps=vendor.feed("cursor", 'checkpoint.size = "1B"', "card_data = false"))
+    assert project.one()["quarantined"] == 1
+    project.lake.gateline("replay", "--feed", "taps", "--rebuild")
+    del vendor.records[-1]
+    vendor.check(project)
+
+
+def test_pages_are_archived_again_under_other_settings(project, vendor):
+    vendor.records = [on(1), on(2)]
+    for rate in (0.2, 0.2, 0.3):
+        project.configure(taps=vendor.feed("cursor", f"max_quarantine_rate = {rate}", "card_data = false"))
+        project.one()
+        vendor.edit = lambda page, call: page | {"request": call.number}
+    assert archived(project) == {1: 2, 2: 2}
 
 
 def test_the_watermark_waits_for_the_end_of_the_list(project, vendor):

@@ -6,7 +6,9 @@
 #include "base/stop.h"
 #include "base/text.h"
 #include "fetch/url.h"
+#include "formats/memory_source.h"
 #include "formats/pages.h"
+#include "pipeline/api_archived.h"
 #include "pipeline/api_pager.h"
 #include "pipeline/records_ingest.h"
 
@@ -34,7 +36,28 @@ Cursor blank_cursor(const FeedSource& source, const std::string& days) {
 
 /// Pages on their way into one commit.
 struct Batch {
+  struct Part {
+    std::size_t begin, size;
+    /// All its records are in raw/ already.
+    bool is_archived;
+  };
+
+  /// Lays the pages out as a file, with those that need archiving first. Returns that part of it.
+  std::string_view arrange(std::string& file) const {
+    const auto add = [&](bool is_archived) {
+      for (const Part& part : parts) {
+        if (part.is_archived == is_archived) file.append(pages, part.begin, part.size);
+      }
+      return file.size();
+    };
+    file.assign(pages::kFirstLine).reserve(pages.size());
+    const std::size_t fresh = add(false);
+    add(true);
+    return std::string_view{file}.substr(0, fresh);
+  }
+
   std::string pages;
+  std::vector<Part> parts;
   std::uint64_t records = 0;
   Instant started = Instant::now();
   /// As it stands after them.
@@ -53,6 +76,7 @@ class Puller {
     const bool has_records = batch_.records > 0;
     if (has_records) hand_over(pulled.has_value());
     if (settle() && (!pulled || !has_records)) conclude(pulled);
+    if (!is_refused_ && !is_backfill_) archived_.save();
     sum_.summary.counts.append_range(
         std::array{std::pair{"pages", pages_}, std::pair{"requests", fetcher_.requests()}});
     if (cursor_.watermark && sum_.summary.exit_status() == 0)
@@ -154,8 +178,10 @@ class Puller {
     pull.stalls = 0;
     breaker_ = {};
     if (records.empty()) return;
-    if (batch_.pages.empty()) batch_.pages.reserve(api_.checkpoint_bytes + 100);
+    if (batch_.pages.empty()) batch_.pages.assign(pages::kFirstLine).reserve(api_.checkpoint_bytes + 100);
+    const std::size_t begin = batch_.pages.size();
     pages::append(batch_.pages, step.number, *step.page.body, step.page.records_from(step.overlap));
+    batch_.parts.push_back({begin, batch_.pages.size() - begin, archived_.note(records)});
     batch_.records += records.size();
     records_ += records.size();
     if (!api_.incremental) return;
@@ -185,15 +211,15 @@ class Puller {
     if (!settle()) return;
     Origin origin = origin_of(batch_, is_last && is_backfill_ ? "" : batch_.cursor.mark());
     const bool follows_sound = sum_.summary.tally.valid + sum_.summary.tally.duplicate > 0 || was_begun_;
-    // The two buffers take turns.
-    handed_.swap(batch_.pages);
+    const std::string_view fresh = batch_.arrange(handed_);
     batch_.pages.clear();
     batch_ = {std::move(batch_.pages)};
-    const auto commit = [this, follows_sound](const Origin& origin) -> Result<RecordsIngested> {
+    const auto commit = [this, follows_sound, fresh](const Origin& origin) -> Result<RecordsIngested> {
       // What has been fetched is committed even after a stop.
       const Budget::Share share = GL_TRY(context_.judging.take(records_memory(handed_.size()), {}));
+      const Opener archived = [fresh]() -> Result<SourcePtr> { return std::make_unique<MemorySource>(fresh); };
       const RecordsRequest request{
-          .input = "api.pages", .origin = &origin, .bytes = handed_, .follows_sound = follows_sound};
+          .input = "api.pages", .origin = &origin, .open = archived, .bytes = handed_, .follows_sound = follows_sound};
       Progress progress;
       return ingest_records(feed_, request, progress);
     };
@@ -243,6 +269,7 @@ class Puller {
   fetch::Breaker breaker_ = fetch::Breaker::from_mark(feed_.log.mark(fetch::Breaker::kMark));
   Probe probe_{feed_.setup, api_};
   Fetcher fetcher_{feed_.setup.feed, context_.stop};
+  ArchivedRecords archived_{feed_};
   Batch batch_;
   std::uint64_t pages_ = 0, records_ = 0;
   bool has_read_time_ = false, is_refused_ = false;

@@ -62,7 +62,8 @@ Result<RecordsHistory> RecordsHistory::of(std::string_view feed_id, const std::s
                                      .arrival = input.at("arrival"),
                                      .encoding = input.at("encoding"),
                                      .max_speed_kph = input.at("max_speed_kph"),
-                                     .published_blocked = input.at("published_blocked")}};
+                                     .published_blocked = input.at("published_blocked"),
+                                     .among_sound = input.contains("among_sound")}};
     if (state.contains("shape")) history.shape = read_shape(state["shape"]);
     if (input.contains("expected_rows")) history.input.expected_rows = input["expected_rows"].get<std::uint64_t>();
     return history;
@@ -81,6 +82,7 @@ std::string RecordsHistory::state() const {
                     {"max_speed_kph", input.max_speed_kph},
                     {"published_blocked", input.published_blocked}};
   if (input.expected_rows) state["input"]["expected_rows"] = *input.expected_rows;
+  if (input.among_sound) state["input"]["among_sound"] = true;
   if (shape) state["shape"] = spell_shape(*shape);
   return report::json_text(state);
 }

@@ -19,6 +19,8 @@ struct RecordsInput {
   /// The bound that its positions were held to, or 0.
   double max_speed_kph = 0;
   bool published_blocked = false;
+  /// Its new records were all bad, but came with sound ones that it may not hold.
+  bool among_sound = false;
 };
 
 /// What a record feed's commits carry from one to the next. It does not grow.

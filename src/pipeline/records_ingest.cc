@@ -81,7 +81,7 @@ class Ingest : Attempt {
     };
     if (!request_.archived)
       archiving_.emplace(log_, run_, request_.input, std::vector<std::string>{}, feed_.history.input.raw, setup_.seal(),
-                         is_held ? reopen : request_.open);
+                         request_.open);
 
     // A file is judged while it is archived. What can be read only once is judged from the archive.
     if (!is_file && !is_held) GL_TRY(await_archive());
@@ -131,7 +131,8 @@ class Ingest : Attempt {
     const std::uint64_t fresh = gate.total() - gate.count(Fate::duplicate) - gate.count(Fate::known);
     const std::uint64_t bad = fresh - gate.count(Fate::valid) - gate.count(Fate::superseded);
     // A record that was published before is sound, so a few bad ones among those are not all of a batch.
-    const bool among_sound = bad == fresh && (gate.count(Fate::duplicate) > 0 || request_.follows_sound);
+    input_.among_sound |= bad > 0 && bad == fresh && (gate.count(Fate::duplicate) > 0 || request_.follows_sound);
+    const bool among_sound = bad == fresh && input_.among_sound;
     if (!is_whole() || !setup_.feed.policy.trips_breaker(bad, fresh) ||
         (among_sound && !setup_.feed.policy.trips_breaker(bad - 1, fresh)))
       return;

@@ -20,7 +20,7 @@ struct RecordsRequest {
   const Origin* origin = nullptr;
   /// If set, it gives the bytes, once, and `input` only names them.
   Opener open;
-  /// The same, for an input that is in memory.
+  /// If set, these are judged in place of what `open` gives, which is their start. The rest is in raw/ already.
   std::string_view bytes;
   /// It is the rest of an input whose start was published, so a few bad records are not all there is.
   bool follows_sound = false;

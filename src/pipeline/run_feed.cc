@@ -1,5 +1,7 @@
 #include "pipeline/run_feed.h"
 
+#include "base/file.h"
+#include "base/version.h"
 #include "pipeline/api_pull.h"
 #include "pipeline/origin.h"
 #include "pipeline/records_feed.h"
@@ -16,6 +18,20 @@ Result<FeedResult> run_records(const RunContext& context, const FeedConfig& feed
 }
 
 }  // namespace
+
+std::string gate_settings(const FeedConfig& feed) {
+  std::string all =
+      formatted("{} {} {} {} {} {} {} {}", kVersion, feed.kind, feed.contract, feed.card_data, feed.encoding.name(),
+                feed.country, feed.publish_blocked, feed.policy.max_quarantine_rate);
+  if (feed.bounds) all += bytes_of(*feed.bounds);
+  for (const auto& [code, changed] : feed.policy.rules) {
+    all += formatted(" {} {} {} {}", code, changed.tier ? name_of(*changed.tier) : "", changed.threshold.value_or(-1),
+                     changed.waiver.value_or(""));
+  }
+  // A contract that cannot be read fails the run elsewhere.
+  if (feed.has_records() && !records::is_built_in(feed.kind)) all += read_file(feed.kind).value_or("");
+  return all;
+}
 
 FeedResult run_feed(const RunContext& context, const FeedConfig& feed) {
   Result<lake::FeedLog> log = lake::FeedLog::open(context.store, feed.id);

@@ -30,6 +30,9 @@ struct FeedResult {
   std::vector<Notice> notices;
 };
 
+/// All but an input itself, and what the feed holds, that can change a verdict.
+std::string gate_settings(const FeedConfig& feed);
+
 /// Fetches what is new in a feed that is not polled, and takes it through the gate. Every failure is in the summary
 /// and, if the lake can be written, in `outcomes`.
 FeedResult run_feed(const RunContext& context, const FeedConfig& feed);

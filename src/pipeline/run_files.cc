@@ -4,7 +4,6 @@
 
 #include "base/stop.h"
 #include "base/text.h"
-#include "base/version.h"
 #include "pipeline/gtfs_history.h"
 #include "pipeline/gtfs_ingest.h"
 #include "pipeline/realtime_files.h"
@@ -17,19 +16,6 @@ namespace gateline::pipeline {
 namespace {
 
 Seen::Stamp stamp_of(const Offer& offer) { return hash_bytes(offer.version, hash_bytes(offer.name)); }
-
-/// All but the file itself that can change a verdict.
-std::string gate_settings(const FeedConfig& feed) {
-  std::string all =
-      formatted("{} {} {} {} {} {} {} {}", kVersion, feed.kind, feed.contract, feed.card_data, feed.encoding.name(),
-                feed.country, feed.publish_blocked, feed.policy.max_quarantine_rate);
-  if (feed.bounds) all += bytes_of(*feed.bounds);
-  for (const auto& [code, changed] : feed.policy.rules) {
-    all += formatted(" {} {} {} {}", code, changed.tier ? name_of(*changed.tier) : "", changed.threshold.value_or(-1),
-                     changed.waiver.value_or(""));
-  }
-  return all;
-}
 
 /// What all kinds of feed share: which files are new, and the commit that ends each attempt at one.
 class Turn {
@@ -340,8 +326,7 @@ Result<FeedResult> run_gtfs_files(const RunContext& context, const FeedConfig& f
 }
 
 Result<FeedResult> run_record_files(const RunContext& context, RecordsFeed& records) {
-  std::string settings = gate_settings(records.setup.feed);
-  if (!records::is_built_in(records.setup.feed.kind)) settings += GL_TRY(read_file(records.setup.feed.kind));
+  const std::string settings = gate_settings(records.setup.feed);
   return RecordsTurn{context, records, settings, GL_TRY(Seen::of(records.log, settings))}.run();
 }
 

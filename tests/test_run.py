@@ -59,6 +59,7 @@ def test_the_examples_in_the_starter_config_are_right_once_uncommented(project, 
         ('url = "drop/a.zip"', 3, "write path"),
         ('path = "https://127.0.0.1/a.zip"', 3, "write url"),
         ('url = "sftp://me@127.0.0.1/*/a.zip"', 3, "only a file's own name"),
+        ('url = "http://127.0.0.1/a"\nbreaker.failures = 0.5', 4, "a whole number"),
         ('path = "a"\nmanifest = "b"', 4, "unknown setting 'manifest'"),
     ],
 )

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "fetch/echo.h"
-#include "pipeline/api_outcome.h"
+#include "pipeline/fetch_outcome.h"
 
 namespace gateline::pipeline {
 

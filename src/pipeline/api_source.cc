@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "fetch/url.h"
-#include "pipeline/api_config.h"
+#include "pipeline/section.h"
 
 namespace gateline::pipeline {
 namespace {
@@ -19,16 +19,8 @@ Result<std::string> read_pointer(Section& section, std::string_view key) {
   return section.mistake(key, formatted(R"({} takes a JSON Pointer, such as "/data/items".)", key));
 }
 
-Result<std::optional<std::uint64_t>> read_count(Section& section, std::string_view key, double least, double most) {
-  const std::optional<double> number = GL_TRY(section.number(key, least, most));
-  if (!number) return std::nullopt;
-  const auto count = static_cast<std::uint64_t>(*number);
-  if (static_cast<double>(count) == *number) return count;
-  return section.mistake(key, formatted("{} takes a whole number.", key));
-}
-
 Result<> read_numbered(Section& section, Paging& paging) {
-  const std::optional<std::uint64_t> first = GL_TRY(read_count(section, "first", 0, 1));
+  const std::optional<std::uint64_t> first = GL_TRY(section.count("first", 0, 1));
   if (!first && paging.type == Paging::Type::page) {
     return section.mistake("type", "say how the vendor numbers its first page: first = 1, or first = 0.");
   }
@@ -43,9 +35,9 @@ Result<> read_paging(Section section, Paging& paging) {
   const auto type = GL_TRY(section.choice("type", {"offset", "page", "cursor", "link"}));
   if (!type) return section.mistake("type", "paging needs a type: offset, page, cursor or link.");
   paging.type = std::array{offset, page, cursor, link}[*type];
-  if (paging.type != link) paging.param = GL_TRY(require_text(section, "param"));
+  if (paging.type != link) paging.param = GL_TRY(section.required_text("param"));
   paging.limit_param = GL_TRY(section.text("limit_param")).value_or("");
-  paging.limit = GL_TRY(read_count(section, "limit", 1, 1e6)).value_or(0);
+  paging.limit = GL_TRY(section.count("limit", 1, 1'000'000)).value_or(0);
   paging.total = GL_TRY(read_pointer(section, "total"));
   paging.total_header = ascii_lower(GL_TRY(section.text("total_header")).value_or(""));
   paging.has_more = GL_TRY(read_pointer(section, "has_more"));
@@ -79,8 +71,8 @@ Result<> check_directives(const Section& section, std::string_view format) {
 }
 
 Result<> read_incremental(Section section, Incremental& incremental) {
-  incremental.field = GL_TRY(require_text(section, "field"));
-  incremental.param = GL_TRY(require_text(section, "param"));
+  incremental.field = GL_TRY(section.required_text("field"));
+  incremental.param = GL_TRY(section.required_text("param"));
   incremental.end_param = GL_TRY(section.text("end_param")).value_or("");
   incremental.lookback = GL_TRY(section.duration("lookback")).value_or(incremental.lookback);
   incremental.exclusive = GL_TRY(section.flag("exclusive")).value_or(false);
@@ -122,7 +114,7 @@ Result<> read_params(Section section, fetch::Pairs& params) {
     } else if (const Result<std::optional<bool>> flag = section.flag(name)) {
       params.emplace_back(name, **flag ? "true" : "false");
     } else {
-      params.emplace_back(name, GL_TRY(require_text(section, name)));
+      params.emplace_back(name, GL_TRY(section.required_text(name)));
     }
   }
   return {};
@@ -150,19 +142,19 @@ Result<std::shared_ptr<const ApiSource>> read_api(Section& feed) {
   api.records = GL_TRY(read_pointer(feed, "records"));
   const Section paging = GL_TRY(feed.section("paging")), incremental = GL_TRY(feed.section("incremental"));
   constexpr std::array kKeys{"records", "paging", "incremental"};
-  const auto* const key = std::ranges::find_if(kKeys, [&](const char* each) { return has_key(feed, each); });
+  const auto* const key = std::ranges::find_if(kKeys, [&](const char* each) { return feed.has(each); });
   if (key == kKeys.end()) return nullptr;
   if (!ascii_lower(trim(GL_TRY(feed.text("url")).value_or(""))).starts_with("http")) {
     return feed.mistake(*key, formatted("{} is for an API, which needs a url that starts with https://.", *key));
   }
-  if (has_key(feed, "manifest")) return feed.mistake("manifest", "an API has no manifest; paging can name its total.");
-  if (has_key(feed, "paging")) GL_TRY(read_paging(paging, api.paging));
-  if (has_key(feed, "incremental")) GL_TRY(read_incremental(incremental, api.incremental.emplace()));
+  if (feed.has("manifest")) return feed.mistake("manifest", "an API has no manifest; paging can name its total.");
+  if (feed.has("paging")) GL_TRY(read_paging(paging, api.paging));
+  if (feed.has("incremental")) GL_TRY(read_incremental(incremental, api.incremental.emplace()));
   api.error = GL_TRY(read_pointer(feed, "error"));
   GL_TRY(read_params(GL_TRY(feed.section("params")), api.params));
   GL_TRY(read_body(feed, api));
   GL_TRY(read_checkpoint(GL_TRY(feed.section("checkpoint")), api));
-  api.asks_ahead = has_key(feed, "concurrency");
+  api.asks_ahead = feed.has("concurrency");
   return std::make_shared<const ApiSource>(std::move(api));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -8,6 +9,8 @@
 #include "fetch/endpoint.h"
 
 namespace gateline::pipeline {
+
+class Section;
 
 struct Paging {
   enum class Type : std::uint8_t { none, offset, page, cursor, link };
@@ -56,5 +59,12 @@ struct ApiSource {
   /// One batch is filled while another is committed.
   [[nodiscard]] std::uint64_t held_bytes() const { return 2 * checkpoint_bytes; }
 };
+
+/// Reads records, paging, incremental and the keys that go with them. Null for a feed with none of the three, whose
+/// URL is a file.
+Result<std::shared_ptr<const ApiSource>> read_api(Section& feed);
+
+/// The limits that suit a page, where those of Endpoint suit a file.
+fetch::Endpoint api_defaults();
 
 }  // namespace gateline::pipeline

@@ -10,10 +10,11 @@
 #include "base/text.h"
 #include "gtfs/registry.h"
 #include "lake/layout.h"
-#include "pipeline/api_config.h"
+#include "pipeline/api_source.h"
 #include "realtime/rules.h"
 #include "records/contract.h"
 #include "records/rules.h"
+#include "pipeline/section.h"
 
 namespace gateline::pipeline {
 namespace {

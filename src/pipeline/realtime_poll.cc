@@ -11,7 +11,7 @@
 #include "fetch/client.h"
 #include "fetch/echo.h"
 #include "lake/side_by_side.h"
-#include "pipeline/api_outcome.h"
+#include "pipeline/fetch_outcome.h"
 #include "pipeline/realtime_spooled.h"
 #include "realtime/schema.h"
 

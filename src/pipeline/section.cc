@@ -80,6 +80,13 @@ std::unexpected<Error> Section::mistake(std::string_view key, std::string_view m
   return fail(Blame::usage, "{}:{}: {}", printable(node_->file), at != nullptr ? at->source().begin.line : 1, message);
 }
 
+bool Section::has(std::string_view key) const { return node_->table != nullptr && node_->table->contains(key); }
+
+Result<std::string> Section::required_text(std::string_view key) {
+  if (std::optional<std::string> value = GL_TRY(text(key))) return *std::move(value);
+  return mistake(key, formatted("{} is missing here.", key));
+}
+
 Result<std::optional<std::string>> Section::text(std::string_view key) {
   const toml::node* value = node_->ask(key, asked_);
   if (value == nullptr) return std::nullopt;
@@ -104,6 +111,13 @@ Result<std::optional<double>> Section::number(std::string_view key, double least
   const std::optional<double> number = value->value<double>();
   if (number && *number >= least && *number <= most) return number;
   return mistake(key, formatted("{} takes a number from {} to {}.", key, least, most));
+}
+
+Result<std::optional<std::uint64_t>> Section::count(std::string_view key, std::uint64_t least, std::uint64_t most) {
+  const std::optional<double> value = GL_TRY(number(key, static_cast<double>(least), static_cast<double>(most)));
+  if (!value) return std::nullopt;
+  if (*value != std::floor(*value)) return mistake(key, formatted("{} takes a whole number.", key));
+  return static_cast<std::uint64_t>(*value);
 }
 
 Result<std::optional<std::vector<double>>> Section::numbers(std::string_view key) {

@@ -17,12 +17,16 @@ class Section {
  public:
   static Result<Section> parse(std::string_view toml, const std::string& file);
 
+  [[nodiscard]] bool has(std::string_view key) const;
+  Result<std::string> required_text(std::string_view key);
+
   /// Each gives nothing for a key that is absent.
   Result<std::optional<std::string>> text(std::string_view key);
   /// A URL as it is, and a relative path taken from the file's folder.
   Result<std::optional<std::string>> path(std::string_view key);
   [[nodiscard]] std::string resolve(const std::string& path) const;
   Result<std::optional<double>> number(std::string_view key, double least, double most);
+  Result<std::optional<std::uint64_t>> count(std::string_view key, std::uint64_t least, std::uint64_t most);
   Result<std::optional<std::vector<double>>> numbers(std::string_view key);
   /// A list of texts, or one alone.
   Result<std::optional<std::vector<std::string>>> texts(std::string_view key);

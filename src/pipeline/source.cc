@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "fetch/url.h"
-#include "pipeline/api_config.h"
+#include "pipeline/source_endpoint.h"
 
 namespace gateline::pipeline {
 namespace {

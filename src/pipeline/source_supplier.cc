@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "fetch/sftp.h"
 #include "fetch/url.h"
-#include "pipeline/api_outcome.h"
+#include "pipeline/fetch_outcome.h"
 #include "pipeline/raw.h"
 #include "pipeline/source_folder.h"
 #include "pipeline/source_manifest.h"

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "realtime/checker.h"
+#include "table/scalars.h"
 
 namespace gateline::realtime {
 namespace {
@@ -12,17 +13,11 @@ constexpr std::int32_t kLatestStart = 30 * 3600 - 1;
 /// Reads H:MM:SS or HH:MM:SS.
 std::optional<std::int32_t> seconds_in(std::string_view text) {
   if (text.size() != 7 && text.size() != 8) return std::nullopt;
-  std::int32_t seconds = 0, part = 0;
-  for (std::size_t left = text.size(); const char c : text) {
-    if (left-- % 3 == 0) {
-      if (c != ':') return std::nullopt;
-      seconds = (seconds + std::exchange(part, 0)) * 60;
-    } else {
-      part = part * 10 + (c - '0');
-      if (c < '0' || c > '9' || (left < 6 && part > 59)) return std::nullopt;
-    }
-  }
-  return seconds + part;
+  // The parser reads eight bytes.
+  std::array<char, 8> padded{};
+  std::int32_t seconds = 0;
+  if (!parse_service_time({padded.data(), text.copy(padded.data(), padded.size())}, seconds)) return std::nullopt;
+  return seconds;
 }
 
 bool starts_a_run(const Schedule::Window& window, std::int32_t start) {

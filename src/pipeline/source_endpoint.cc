@@ -1,10 +1,11 @@
+#include "pipeline/source_endpoint.h"
+
 #include <algorithm>
 #include <charconv>
 
 #include "base/text.h"
 #include "fetch/auth.h"
 #include "fetch/url.h"
-#include "pipeline/api_config.h"
 
 namespace gateline::pipeline {
 namespace {
@@ -44,7 +45,7 @@ Result<fetch::Secret> read_secret(Section& section, const std::string& stem) {
 
 Result<fetch::Secret> require_secret(Section& section, const std::string& name) {
   fetch::Secret secret = GL_TRY(read_secret(section, name + '_'));
-  if (secret.named() && !has_key(section, name)) return secret;
+  if (secret.named() && !section.has(name)) return secret;
   return section.mistake(name, formatted("a secret is named, never written here: give {0}_env, an environment "
                                          "variable, or {0}_file.",
                                          name));
@@ -69,7 +70,7 @@ Result<> read_api_key(Section& section, Auth& auth) {
 }
 
 Result<> read_oauth(Section& section, Auth& auth) {
-  auth.token_url = GL_TRY(section.located("token_url", fetch::check_url(GL_TRY(require_text(section, "token_url")))));
+  auth.token_url = GL_TRY(section.located("token_url", fetch::check_url(GL_TRY(section.required_text("token_url")))));
   if (fetch::is_sftp(auth.token_url)) return section.mistake("token_url", "token_url must begin with https://.");
   GL_TRY(read_user(section, "client_id", auth, true));
   auth.secret = GL_TRY(require_secret(section, "client_secret"));
@@ -97,12 +98,12 @@ Result<> read_hmac(Section& section, Auth& auth) {
   const std::size_t digest = GL_TRY(section.choice("digest", {"sha256", "sha512", "sha1"})).value_or(0);
   auth.digest = std::array{"sha256", "sha512", "sha1"}[digest];
   auth.base64 = GL_TRY(section.choice("encoding", {"hex", "base64"})) == 1;
-  auth.message = GL_TRY(require_text(section, "message"));
+  auth.message = GL_TRY(section.required_text("message"));
   GL_TRY(check_template(section, "message", auth.message));
   Section headers = GL_TRY(section.section("headers"));
   bool is_sent = false;
   for (const std::string& name : headers.keys()) {
-    const std::string& pattern = auth.signed_headers.emplace_back(name, GL_TRY(require_text(headers, name))).second;
+    const std::string& pattern = auth.signed_headers.emplace_back(name, GL_TRY(headers.required_text(name))).second;
     GL_TRY(check_header(headers, name, name, pattern));
     GL_TRY(check_template(headers, name, pattern));
     is_sent |= pattern.contains("{signature}");
@@ -129,11 +130,11 @@ Result<> read_auth(Section section, fetch::Endpoint& endpoint) {
   if (auth.type == basic || auth.type == ssh_key) GL_TRY(read_user(section, "username", auth, !is_sftp));
   if (auth.type == basic) {
     // Some vendors take a key as the user name, and no password.
-    const bool is_optional = auth.user_secret.named() && !has_key(section, "password");
+    const bool is_optional = auth.user_secret.named() && !section.has("password");
     auth.secret = GL_TRY(is_optional ? read_secret(section, "password_") : require_secret(section, "password"));
   }
   if (auth.type == ssh_key) {
-    GL_TRY(require_text(section, "key_file"));
+    GL_TRY(section.required_text("key_file"));
     auth.key_file = GL_TRY(section.path("key_file")).value_or("");
     auth.secret = GL_TRY(read_secret(section, "passphrase_"));
   }
@@ -149,7 +150,7 @@ Result<> read_headers(Section headers, fetch::Endpoint& endpoint) {
       if (secret.named()) continue;
     } else if (!fetch::is_secret_name(name)) {
       GL_TRY(check_header(headers, name, name,
-                          endpoint.headers.emplace_back(name, GL_TRY(require_text(headers, name))).second));
+                          endpoint.headers.emplace_back(name, GL_TRY(headers.required_text(name))).second));
       continue;
     }
     return headers.mistake(name, formatted("a secret is named, never written here: {} = {{ env = \"NAME\" }}.", name));
@@ -158,7 +159,7 @@ Result<> read_headers(Section headers, fetch::Endpoint& endpoint) {
 }
 
 Result<> read_retry(Section section, fetch::Retry& retry) {
-  retry.attempts = static_cast<int>(GL_TRY(section.number("attempts", 1, 100)).value_or(retry.attempts));
+  retry.attempts = static_cast<int>(GL_TRY(section.count("attempts", 1, 100)).value_or(retry.attempts));
   retry.backoff = GL_TRY(section.duration("backoff")).value_or(retry.backoff);
   retry.max_backoff = GL_TRY(section.duration("max_backoff")).value_or(std::max(retry.max_backoff, retry.backoff));
   retry.max_wait = GL_TRY(section.duration("max_wait")).value_or(retry.max_wait);
@@ -192,15 +193,8 @@ Result<> read_quota(Section section, fetch::QuotaHeaders& quota) {
 
 }  // namespace
 
-bool has_key(const Section& section, std::string_view key) { return std::ranges::contains(section.keys(), key); }
-
-Result<std::string> require_text(Section& section, std::string_view key) {
-  if (std::optional<std::string> text = GL_TRY(section.text(key))) return *std::move(text);
-  return section.mistake(key, formatted("{} is missing here.", key));
-}
-
 Result<fetch::Endpoint> read_endpoint(Section& section, fetch::Endpoint endpoint) {
-  endpoint.url = GL_TRY(section.located("url", fetch::check_url(GL_TRY(require_text(section, "url")))));
+  endpoint.url = GL_TRY(section.located("url", fetch::check_url(GL_TRY(section.required_text("url")))));
   GL_TRY(read_headers(GL_TRY(section.section("headers")), endpoint));
   GL_TRY(read_auth(GL_TRY(section.section("auth")), endpoint));
   endpoint.timeout = GL_TRY(section.duration("timeout")).value_or(endpoint.timeout);
@@ -208,7 +202,7 @@ Result<fetch::Endpoint> read_endpoint(Section& section, fetch::Endpoint endpoint
   endpoint.max_bytes = GL_TRY(section.size("max_size")).value_or(endpoint.max_bytes);
   GL_TRY(read_retry(GL_TRY(section.section("retry")), endpoint.retry));
   if (const auto pace = GL_TRY(section.text("pace"))) endpoint.pace = GL_TRY(section.located("pace", read_pace(*pace)));
-  endpoint.concurrency = static_cast<int>(GL_TRY(section.number("concurrency", 1, 64)).value_or(endpoint.concurrency));
+  endpoint.concurrency = static_cast<int>(GL_TRY(section.count("concurrency", 1, 64)).value_or(endpoint.concurrency));
   GL_TRY(read_quota(GL_TRY(section.section("rate_limit")), endpoint.quota));
   endpoint.known_hosts = GL_TRY(section.path("known_hosts")).value_or(endpoint.known_hosts);
   endpoint.ca_file = GL_TRY(section.path("ca_file")).value_or(endpoint.ca_file);
@@ -218,7 +212,7 @@ Result<fetch::Endpoint> read_endpoint(Section& section, fetch::Endpoint endpoint
 Result<fetch::BreakerPolicy> read_breaker(Section& feed) {
   Section section = GL_TRY(feed.section("breaker"));
   fetch::BreakerPolicy policy;
-  policy.failures = static_cast<int>(GL_TRY(section.number("failures", 0, 1000)).value_or(policy.failures));
+  policy.failures = static_cast<int>(GL_TRY(section.count("failures", 0, 1000)).value_or(policy.failures));
   policy.cooldown = GL_TRY(section.duration("cooldown")).value_or(policy.cooldown);
   GL_TRY(section.finish());
   return policy;

@@ -10,6 +10,7 @@
 #include <ctime>
 
 #include "base/hash.h"
+#include "base/placeholders.h"
 #include "base/text.h"
 #include "fetch/url.h"
 
@@ -39,19 +40,6 @@ std::string http_date(Instant when) {
   return text;
 }
 
-/// In one pass, so that braces in a value stay text.
-std::string filled(std::string_view pattern, std::span<const std::string> values) {
-  std::string text;
-  while (!pattern.empty()) {
-    const std::string_view name = pattern.starts_with('{') ? pattern.substr(1, pattern.find('}') - 1) : "";
-    const std::size_t found = std::ranges::find(kPlaceholders, name) - kPlaceholders.begin();
-    const bool is_known = found < values.size() && name.size() + 2 <= pattern.size();
-    text += is_known ? std::string_view{values[found]} : pattern.substr(0, 1);
-    pattern.remove_prefix(is_known ? name.size() + 2 : 1);
-  }
-  return text;
-}
-
 Result<> sign(Call& call, const Auth& auth, const std::string& key) {
   const Instant now = Instant::now();
   const Target target = target_of(call.url);
@@ -74,14 +62,15 @@ Result<> sign(Call& call, const Auth& auth, const std::string& key) {
       to_hex(nonce),
       GL_TRY(user_of(auth))};
 
-  const std::string message = filled(auth.message, values);
+  const std::string message = filled(auth.message, kPlaceholders, values);
   std::string mac(EVP_MAX_MD_SIZE, '\0');
   unsigned size = 0;
   GL_ASSERT(HMAC(EVP_get_digestbyname(auth.digest.c_str()), key.data(), static_cast<int>(key.size()), octets(message),
                  message.size(), octets(mac), &size) != nullptr);
   mac.resize(size);
   values.back() = auth.base64 ? to_base64(mac) : to_hex(mac);
-  for (const auto& [name, pattern] : auth.signed_headers) call.headers.emplace_back(name, filled(pattern, values));
+  for (const auto& [name, pattern] : auth.signed_headers)
+    call.headers.emplace_back(name, filled(pattern, kPlaceholders, values));
   return {};
 }
 

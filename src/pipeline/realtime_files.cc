@@ -6,6 +6,7 @@
 #include <chrono>
 #include <filesystem>
 
+#include "base/characters.h"
 #include "base/text.h"
 
 namespace gateline::pipeline {
@@ -20,7 +21,7 @@ constexpr auto kOtherFiles = std::to_array<std::string_view>(
 constexpr std::int64_t kMostStepBack = 600 * kMicrosPerSecond;
 
 std::string without_digits(std::string path) {
-  std::erase_if(path, [](char c) { return c >= '0' && c <= '9'; });
+  std::erase_if(path, is_digit);
   return path;
 }
 

@@ -7,6 +7,8 @@
 #include <set>
 #include <vector>
 
+#include "base/characters.h"
+#include "base/placeholders.h"
 #include "base/text.h"
 
 namespace gateline::pipeline {
@@ -63,20 +65,13 @@ std::string manifest_name(std::string_view pattern, std::string_view file) {
   std::filesystem::path stem{file};
   if (const std::string packing = ascii_lower(stem.extension().string()); packing == ".gz" || packing == ".zst")
     stem = stem.stem();
-  const std::array fields{std::pair{std::string_view{"{name}"}, std::string{file}},
-                          std::pair{std::string_view{"{stem}"}, stem.stem().string()}};
-  std::string name;
-  while (!pattern.empty()) {
-    const auto* field = std::ranges::find_if(fields, [&](const auto& each) { return pattern.starts_with(each.first); });
-    name += field != fields.end() ? std::string_view{field->second} : pattern.substr(0, 1);
-    pattern.remove_prefix(field != fields.end() ? field->first.size() : 1);
-  }
-  return name;
+  return filled(pattern, std::array<std::string_view, 2>{"name", "stem"},
+                std::array{std::string{file}, stem.stem().string()});
 }
 
 Result<std::uint64_t> read_manifest(std::string text, std::string_view file, bool is_shared) {
   if (text.contains('\0')) return fail(Blame::data, "it is not UTF-8 text; if it is UTF-16, have it saved as UTF-8");
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  text = std::string{without_bom(text)};
   std::ranges::replace(text, '\r', '\n');
   const RE2 naming{formatted(R"((?i)(?:^|[^\w.-]){}(?:$|[^\w.-]))", RE2::QuoteMeta(file)), RE2::Latin1};
   std::vector<std::string_view> lines, naming_lines;

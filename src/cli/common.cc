@@ -16,9 +16,10 @@
 
 namespace gateline::cli {
 
-Result<pipeline::FeedConfig> feed_config(const Arguments& arguments, const pipeline::Config& config) {
+Result<pipeline::FeedConfig> feed_config(const Arguments& arguments, const pipeline::Config& config,
+                                         const std::optional<std::string>& id) {
   if (arguments.has("--feed")) GL_TRY(lake::check_feed_id(arguments.get("--feed")));
-  pipeline::FeedConfig feed = config.feed(arguments.get("--feed"));
+  pipeline::FeedConfig feed = config.feed(id.value_or(arguments.get("--feed")));
   feed.kind = arguments.get("--kind", feed.kind);
   if (arguments.has("--encoding")) feed.encoding = GL_TRY(Encoding::named(arguments.get("--encoding")));
   if (arguments.has("--country")) feed.country = GL_TRY(pipeline::make_country(arguments.get("--country")));
@@ -59,6 +60,13 @@ Result<std::optional<Date>> date_option(const Arguments& arguments, std::string_
   const auto date = Date::from_iso(text).or_else([&] { return Date::from_compact(text); });
   if (!date) return fail(Blame::usage, "{} takes a date as YYYY-MM-DD, not '{}'", name, printable(text));
   return date;
+}
+
+Result<std::pair<std::optional<Date>, std::optional<Date>>> date_range(const Arguments& arguments) {
+  const std::optional<Date> from = GL_TRY(date_option(arguments, "--from"));
+  const std::optional<Date> to = GL_TRY(date_option(arguments, "--to"));
+  if (from && to && *from > *to) return fail(Blame::usage, "--from is after --to");
+  return std::pair{from, to};
 }
 
 Result<std::optional<std::uint64_t>> count_option(const Arguments& arguments, std::string_view name) {

@@ -30,8 +30,9 @@ inline const Option kPublishBlocked{"--publish-blocked", "", "Publish the sound 
 inline const Option kOnlyFeed{"--feed", "ID", "Only this feed (default: all)"};
 }  // namespace option
 
-/// The config's settings for the feed that --feed names, with the flags on top.
-Result<pipeline::FeedConfig> feed_config(const Arguments& arguments, const pipeline::Config& config);
+/// The config's settings for a feed, by default the one that --feed names, with the flags on top.
+Result<pipeline::FeedConfig> feed_config(const Arguments& arguments, const pipeline::Config& config,
+                                         const std::optional<std::string>& id = {});
 
 std::string lake_location(const Arguments& arguments, const pipeline::Config& config);
 Result<std::unique_ptr<lake::Store>> open_lake(const Arguments& arguments, const pipeline::Config& config,
@@ -40,6 +41,8 @@ Result<std::unique_ptr<lake::Store>> open_lake(const Arguments& arguments, const
 Result<std::vector<std::string>> chosen_feeds(const Arguments& arguments, lake::Store& store);
 
 Result<std::optional<Date>> date_option(const Arguments& arguments, std::string_view name);
+/// Those of --from and --to, which must be in that order.
+Result<std::pair<std::optional<Date>, std::optional<Date>>> date_range(const Arguments& arguments);
 Result<std::optional<std::uint64_t>> count_option(const Arguments& arguments, std::string_view name);
 Result<> require_input(const std::string& path);
 

@@ -40,9 +40,7 @@ Result<int> export_zip(const Arguments& arguments, const pipeline::Config& confi
   if (feeds.size() != 1) return fail(Blame::usage, "name the timetable with --feed");
   const std::string path = arguments.get("--output");
   GL_TRY(check_zip_path(path));
-  Arguments own = arguments;
-  own.values["--feed"] = feeds;
-  const Encoding encoding = GL_TRY(feed_config(own, config)).encoding;
+  const Encoding encoding = GL_TRY(feed_config(arguments, config, feeds[0])).encoding;
 
   const lake::FeedLog log = GL_TRY(lake::FeedLog::open(store, feeds[0]));
   const ops::Timetables timetables = GL_TRY(ops::Timetables::of(log));
@@ -68,8 +66,8 @@ Result<> export_feed(lake::Store& store, const std::string& feed, const std::str
 
 Result<int> export_jsonl(const Arguments& arguments, lake::Store& store) {
   GL_TRY(refuse_options(arguments, {"--date", "--version", "--encoding"}, "gtfs"));
-  pipeline::JsonlRequest request{{}, GL_TRY(date_option(arguments, "--from")), GL_TRY(date_option(arguments, "--to"))};
-  if (request.from && request.to && *request.from > *request.to) return fail(Blame::usage, "--from is after --to");
+  const auto [from, to] = GL_TRY(date_range(arguments));
+  pipeline::JsonlRequest request{{}, from, to};
   for (const std::string& names : arguments.all("--table")) {
     for (const std::string_view name : split(names, ',')) request.tables.emplace_back(trim(name));
   }

@@ -3,12 +3,10 @@
 namespace gateline::cli {
 
 Result<std::optional<fares::Period>> period_option(const Arguments& arguments) {
-  const std::optional<Date> from = GL_TRY(date_option(arguments, "--from"));
-  const std::optional<Date> to = GL_TRY(date_option(arguments, "--to"));
+  const auto [from, to] = GL_TRY(date_range(arguments));
   if (arguments.has("--changed") && !from && !to) return std::nullopt;
   if (arguments.has("--changed") || !from || !to)
     return fail(Blame::usage, "give both --from and --to, or else --changed");
-  if (*from > *to) return fail(Blame::usage, "--from is after --to");
   return fares::Period{*from, *to};
 }
 

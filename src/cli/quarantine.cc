@@ -12,9 +12,8 @@ Result<int> run(const Arguments& arguments) {
   const pipeline::Config config = GL_TRY(pipeline::load_config(arguments.get("--config")));
   const auto store = GL_TRY(open_lake(arguments, config, lake::Access::read));
   const bool json = arguments.get("--format") == "json";
-  ops::LedgerFilter filter{.tier = arguments.get("--tier"),
-                           .from = GL_TRY(date_option(arguments, "--from")),
-                           .to = GL_TRY(date_option(arguments, "--to"))};
+  const auto [from, to] = GL_TRY(date_range(arguments));
+  ops::LedgerFilter filter{.tier = arguments.get("--tier"), .from = from, .to = to};
   for (const auto& [flag, column] : {std::pair{"--table", "table_name"},
                                      {"--rule", "rule_id"},
                                      {"--reason", "reason_code"},

@@ -1,7 +1,6 @@
 #include "ops/replay.h"
 
 #include "cli/results.h"
-#include "lake/local_copy.h"
 #include "pipeline/health.h"
 #include "realtime/schema.h"
 
@@ -10,8 +9,8 @@ namespace {
 
 Result<> replay_feed(lake::Store& store, pipeline::FeedConfig config, const Arguments& arguments, Results& results,
                      ops::Expired& expired) {
-  const ops::ReplayRange range{GL_TRY(date_option(arguments, "--from")), GL_TRY(date_option(arguments, "--to"))};
-  if (range.from && range.to && *range.from > *range.to) return fail(Blame::usage, "--from is after --to");
+  const auto [from, to] = GL_TRY(date_range(arguments));
+  const ops::ReplayRange range{from, to};
   std::optional<lake::FeedLog> log = GL_TRY(lake::FeedLog::open(store, config.id));
   if (pipeline::RecordsHistory::describes(log->state())) {
     const auto history = GL_TRY(pipeline::RecordsHistory::of(*log, log->state()));
@@ -35,13 +34,9 @@ Result<> replay_feed(lake::Store& store, pipeline::FeedConfig config, const Argu
                 "a timetable is replayed whole; name the days on which its inputs came with --from and --to");
   }
   if (!range.is_given()) return {};
-  auto requests = GL_TRY(ops::gtfs_replays(*log, config, range, expired));
+  const auto requests = GL_TRY(ops::gtfs_replays(*log, config, range, expired));
   log.reset();
-  for (pipeline::GtfsRequest& request : requests) {
-    const lake::LocalCopy copy = GL_TRY(lake::LocalCopy::of(store, request.archived->key));
-    request.input = copy.path();
-    GL_TRY(results.add_gtfs(store, request));
-  }
+  for (const pipeline::GtfsRequest& request : requests) GL_TRY(results.add_gtfs(store, request));
   return {};
 }
 
@@ -54,10 +49,9 @@ Result<int> run(const Arguments& arguments) {
   Results results = GL_TRY(Results::open(arguments));
   int status = 0;
   for (const std::string& feed : GL_TRY(chosen_feeds(arguments, *store))) {
-    Arguments own = arguments;
-    own.values["--feed"] = {feed};
     ops::Expired expired;
-    if (const Result<> replayed = replay_feed(*store, GL_TRY(feed_config(own, config)), arguments, results, expired);
+    if (const Result<> replayed =
+            replay_feed(*store, GL_TRY(feed_config(arguments, config, feed)), arguments, results, expired);
         !replayed) {
       complain(feed + ": " + replayed.error().message);
       status = std::max<int>(status, std::to_underlying(replayed.error().blame));

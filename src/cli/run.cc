@@ -27,9 +27,7 @@ Result<std::vector<pipeline::FeedConfig>> feeds_to_run(const Arguments& argument
   std::vector<pipeline::FeedConfig> feeds;
   for (const auto& [id, feed] : config.feeds) {
     if (!feed.source.exists() || (!ids.empty() && !std::ranges::contains(ids, id))) continue;
-    Arguments own = arguments;
-    own.values["--feed"] = {id};
-    feeds.push_back(GL_TRY(feed_config(own, config)));
+    feeds.push_back(GL_TRY(feed_config(arguments, config, id)));
   }
   if (feeds.empty()) return fail(Blame::usage, "no feed of the config has a url or a path to fetch it from");
   return feeds;
@@ -46,12 +44,12 @@ void allow_many_open_files() {
 Result<int> run(const Arguments& arguments) {
   const std::stop_token stop = stop_on_signal();
   const pipeline::Config config = GL_TRY(pipeline::load_config(arguments.get("--config")));
+  const auto [from, to] = GL_TRY(date_range(arguments));
   const pipeline::RunRequest request{.feeds = GL_TRY(feeds_to_run(arguments, config)),
                                      .watch = arguments.has("--watch"),
                                      .steps = !arguments.has("--no-steps"),
-                                     .from = GL_TRY(date_option(arguments, "--from")),
-                                     .to = GL_TRY(date_option(arguments, "--to"))};
-  if (request.from && request.to && *request.from > *request.to) return fail(Blame::usage, "--from is after --to");
+                                     .from = from,
+                                     .to = to};
   if (request.watch && (request.from || request.to))
     return fail(Blame::usage, "--from and --to are for one run, not --watch");
   std::size_t width = 0;

@@ -56,6 +56,21 @@ def test_a_bad_stop_time_costs_its_whole_trip(lake, edit, rule, reason, tier):
     lake.audit()
 
 
+@pytest.mark.parametrize(
+    ("edits", "trips"),
+    [
+        ([cells(5, arrival_time="", departure_time=""), add("T1,,,S4,4,1500")], ["T2"]),
+        (
+            [cells(3, arrival_time=""), cells(4, departure_time="08:05:00"), add("T1,08:04:00,08:05:00,S3,3,1000")],
+            ["T1", "T2"],
+        ),
+    ],
+)
+def test_an_exact_repeat_does_not_change_what_a_trip_costs(lake, edits, trips):
+    assert lake.ingest(feed(stop_times=edits))["duplicate"] == 1
+    assert lake.column("trips", "trip_id") == trips
+
+
 def test_a_sequence_that_repeats_with_other_content_blocks(lake):
     lake.ingest(feed(stop_times=add("T1,08:03:00,08:03:00,S2,2,500")), status=1)
     assert [entry[:2] for entry in lake.ledger() if entry[4] == "conflict"] == [("stop_times", 3), ("stop_times", 10)]

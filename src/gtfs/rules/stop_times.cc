@@ -9,6 +9,13 @@ using Call = Row<kStopTimes>;
 constexpr Name<kStopTimes, time_kind> kArrival = "arrival_time";
 constexpr Name<kStopTimes, time_kind> kDeparture = "departure_time";
 
+/// Whether a row has the stop_sequence of the one before. An exact repeat is never published, and a finding on it
+/// costs nothing.
+bool repeats_sequence(const Trip& trip, std::size_t at) {
+  return at > 0 && trip[at].has("stop_sequence") && trip[at - 1].has("stop_sequence") &&
+         trip[at].integer("stop_sequence") == trip[at - 1].integer("stop_sequence");
+}
+
 constexpr Rule kMissingEdge =
     error("missing_trip_edge", Domain::temporal, Loss::trip, Reason::missing_field,
           "csvRowNumber,stopSequence,tripId,specifiedField",
@@ -16,10 +23,12 @@ constexpr Rule kMissingEdge =
           "Give both arrival_time and departure_time at each end of the trip.");
 
 void check_edges(const Feed& /*feed*/, const Trip& trip, Findings& out) {
-  for (const Call call : {trip.front(), trip.back()}) {
+  for (std::size_t at : {0UZ, trip.size() - 1}) {
+    const Call call = trip[at];
     for (const auto field : {kArrival, kDeparture}) {
       if (call.blank(field) && call.blank("start_pickup_drop_off_window") && call.blank("end_pickup_drop_off_window")) {
         out.add<kMissingEdge>(call.at(field), call.line(), call.integer("stop_sequence"), trip.id, field.text());
+        while (repeats_sequence(trip, at)) out.also_lose(kMissingEdge, trip[--at].at(field));
       }
     }
   }
@@ -39,7 +48,9 @@ constexpr Rule kBackwardTime =
 
 bool runs_backwards(const Trip& trip) {
   ServiceTime latest;
-  for (const Call call : trip) {
+  for (std::size_t at = 0; at < trip.size(); ++at) {
+    if (repeats_sequence(trip, at)) continue;
+    const Call call = trip[at];
     for (const auto field : {kArrival, kDeparture}) {
       if (call.has(field) && std::exchange(latest, call.time(field)) > call.time(field)) return true;
     }

@@ -61,12 +61,17 @@ void Repeats::judge(std::uint32_t first, std::uint32_t row) {
   }
 }
 
+std::vector<int> key_slots(const Table& table) {
+  std::vector<int> slots;
+  for (int slot = 0; slot < std::ssize(table.fields); ++slot) {
+    if (table.fields[slot].is_key) slots.push_back(slot);
+  }
+  return slots;
+}
+
 void check_keys(const Loaded& loaded, Verdicts& verdicts, Findings& out) {
   const Batch& batch = loaded.batch;
-  std::vector<int> keys;
-  for (int slot = 0; slot < std::ssize(batch.table().fields); ++slot) {
-    if (batch.table().fields[slot].is_key) keys.push_back(slot);
-  }
+  const std::vector<int> keys = key_slots(batch.table());
   const KeyIndex* single = keys.size() == 1 ? &loaded.indexes.at(keys[0]) : nullptr;
   Repeats repeats{batch, verdicts, out};
   TagMap seen{keys.size() > 1 ? batch.size() : 0};

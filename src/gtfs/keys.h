@@ -22,6 +22,9 @@ class Repeats {
   TagMap contents_;
 };
 
+/// The fields of a table's primary key.
+std::vector<int> key_slots(const Table& table);
+
 /// Checks the primary key of a table in memory.
 void check_keys(const Loaded& loaded, Verdicts& verdicts, Findings& out);
 

@@ -55,10 +55,4 @@ std::span<const Rule* const> all_rules() {
   return rules;
 }
 
-const Rule* find_rule(std::string_view code) {
-  const auto rules = all_rules();
-  const auto found = std::ranges::lower_bound(rules, code, {}, &Rule::code);
-  return found != rules.end() && (*found)->code == code ? *found : nullptr;
-}
-
 }  // namespace gateline::gtfs

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <string_view>
 
 #include "gtfs/check.h"
 
@@ -12,8 +11,5 @@ const Checks& all_checks();
 
 /// Every rule, by code.
 std::span<const Rule* const> all_rules();
-
-/// Null for an unknown code.
-const Rule* find_rule(std::string_view code);
 
 }  // namespace gateline::gtfs

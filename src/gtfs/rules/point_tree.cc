@@ -10,15 +10,7 @@ namespace {
 constexpr std::size_t kLeafEntries = 16;
 constexpr std::array kAxes{&Point::x, &Point::y, &Point::z};
 
-Point lower(Point a, Point b) { return {std::min(a.x, b.x), std::min(a.y, b.y), std::min(a.z, b.z)}; }
-Point higher(Point a, Point b) { return {std::max(a.x, b.x), std::max(a.y, b.y), std::max(a.z, b.z)}; }
-
 }  // namespace
-
-PointTree::Disc PointTree::Disc::of_radius(double metres) {
-  const double chord = 2 * std::sin(std::clamp(metres / kEarthRadius, 0.0, std::numbers::pi) / 2);
-  return {{}, chord * chord};
-}
 
 PointTree::PointTree(std::vector<Entry> entries)
     : entries_(std::move(entries)), boxes_(2 * std::bit_ceil(entries_.size() / kLeafEntries + 1)) {
@@ -27,7 +19,7 @@ PointTree::PointTree(std::vector<Entry> entries)
 
 void PointTree::build(std::size_t node, std::span<Entry> entries) {
   Box box{entries.front().point, entries.front().point};
-  for (const Entry& entry : entries) box = {lower(box.low, entry.point), higher(box.high, entry.point)};
+  for (const Entry& entry : entries) box.include({entry.point, entry.point});
   boxes_[node] = box;
   if (entries.size() <= kLeafEntries) return;
   const auto longest = std::ranges::max(kAxes, {}, [size = box.high - box.low](auto axis) { return size.*axis; });
@@ -41,8 +33,8 @@ void PointTree::build(std::size_t node, std::span<Entry> entries) {
 template <class Take>
 void PointTree::search(std::size_t node, std::span<const Entry> entries, const Disc& disc, const Take& take) const {
   const Box& box = boxes_[node];
-  if (!disc.holds(higher(box.low, lower(box.high, disc.centre)))) return;
-  if (higher(box.high - disc.centre, disc.centre - box.low).squared() < disc.chord_squared) {
+  if (box.squared_to_nearest(disc.centre) >= disc.chord_squared) return;
+  if (box.squared_to_furthest(disc.centre) < disc.chord_squared) {
     take(entries);
   } else if (entries.size() > kLeafEntries) {
     search(2 * node + 1, entries.first(entries.size() / 2), disc, take);

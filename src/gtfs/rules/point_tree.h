@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "base/geo.h"
+#include "gtfs/rules/box.h"
 
 namespace gateline::gtfs {
 
@@ -23,7 +23,7 @@ class PointTree {
     Point centre;
     double chord_squared;
 
-    static Disc of_radius(double metres);
+    static Disc of_radius(double metres) { return {{}, squared_chord(metres)}; }
     [[nodiscard]] Disc around(Point place) const { return {place, chord_squared}; }
     [[nodiscard]] bool holds(Point place) const { return (place - centre).squared() < chord_squared; }
   };
@@ -33,10 +33,6 @@ class PointTree {
   [[nodiscard]] std::vector<std::int32_t> rows(const Disc& disc) const;
 
  private:
-  struct Box {
-    Point low, high;
-  };
-
   void build(std::size_t node, std::span<Entry> entries);
   template <class Take>
   void search(std::size_t node, std::span<const Entry> entries, const Disc& disc, const Take& take) const;

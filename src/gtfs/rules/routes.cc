@@ -83,10 +83,7 @@ void check_names(Route route, double longest_short_name, Findings& out) {
 struct Color {
   int rgb = 0;
 
-  explicit Color(std::string_view digits) {
-    if (digits.starts_with('+')) digits.remove_prefix(1);
-    std::from_chars(digits.begin(), digits.end(), rgb, 16);
-  }
+  explicit Color(std::string_view digits) { std::from_chars(digits.begin(), digits.end(), rgb, 16); }
   [[nodiscard]] int luma() const {
     return static_cast<int>(0.30 * (rgb >> 16 & 0xFF) + 0.59 * (rgb >> 8 & 0xFF) + 0.11 * (rgb & 0xFF));
   }

@@ -11,21 +11,7 @@ namespace {
 constexpr std::size_t kLeafSegments = 8;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-Point lower(Point a, Point b) { return {std::min(a.x, b.x), std::min(a.y, b.y), std::min(a.z, b.z)}; }
-Point upper(Point a, Point b) { return {std::max(a.x, b.x), std::max(a.y, b.y), std::max(a.z, b.z)}; }
-
-double squared_chord(double metres) {
-  const double chord = 2 * std::sin(std::min(metres / kEarthRadius, std::numbers::pi) / 2);
-  return chord * chord;
-}
-
 }  // namespace
-
-void ShapeIndex::Box::include(const Box& other) { *this = {lower(low, other.low), upper(high, other.high)}; }
-
-double ShapeIndex::Box::squared_distance(Point place) const {
-  return (upper(low, lower(place, high)) - place).squared();
-}
 
 void ShapeIndex::clear() {
   places_.clear();
@@ -65,7 +51,7 @@ void ShapeIndex::search(Point stop, const double& reach, const Visit& visit) con
   const std::size_t leaves = boxes_.size() / 2;
   std::size_t node = 1;
   do {
-    if (boxes_[node].squared_distance(stop) <= reach) {
+    if (boxes_[node].squared_to_nearest(stop) <= reach) {
       if (node < leaves) {
         node *= 2;
         continue;

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/geo.h"
+#include "gtfs/rules/box.h"
 
 namespace gateline::gtfs {
 
@@ -36,11 +36,6 @@ class ShapeIndex {
   Match at_distance(double distance, Point stop, std::size_t& from) const;
 
  private:
-  struct Box {
-    Point low, high;
-    void include(const Box& other);
-    [[nodiscard]] double squared_distance(Point place) const;
-  };
   /// The nearest point of one segment, and the square of the chord to it.
   struct Foot {
     Point place;

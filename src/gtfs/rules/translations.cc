@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/format.h"
+#include "gtfs/keys.h"
 #include "gtfs/rules/tables.h"
 #include "gtfs/schema_rules.h"
 
@@ -29,14 +30,6 @@ using Translation = Row<kTranslations>;
 constexpr std::array<Name<kTranslations>, 2> kParts{"record_id", "record_sub_id"};
 /// Of the tables with a key of several fields, those whose rows the canonical validator can find by two.
 constexpr std::array kFoundByTwoParts{&kStopTimes, &kShapes, &kCalendarDates, &kFrequencies, &kTransfers};
-
-std::vector<int> key_slots(const Table& table) {
-  std::vector<int> slots;
-  for (int slot = 0; slot < std::ssize(table.fields); ++slot) {
-    if (table.fields[slot].is_key) slots.push_back(slot);
-  }
-  return slots;
-}
 
 /// So that 8:00:00 finds 08:00:00, and 01 finds 1.
 std::string_view comparable(std::string_view text, const Field& field) {

@@ -154,6 +154,8 @@ CELLS = [
             "08/03/2026 02:30": ("bad_timestamp", "skips"),
         },
     ),
+    ({"type": "date", "format": "%j/%Y"}, {"061/2026": "2026-03-02", "366/2026": ("bad_timestamp", "`format`")}),
+    ({"type": "time", "format": "%p %I:%M"}, {"PM 3:15": "15:15:00", "AM 12:05": "00:05:00"}),
     ({"type": "date", "format": "%m%d%Y"}, {"3042026": "2026-03-04", "2026-03-04": ("bad_timestamp", "`format`")}),
     (
         {"type": "date", "constraints": {"minimum": "2026-01-01"}},

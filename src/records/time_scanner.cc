@@ -22,7 +22,12 @@ class Scanner {
  public:
   Scanner(std::string_view text, TimeParts& parts) : text_(text), parts_(parts) {}
 
-  [[nodiscard]] bool done() const { return text_.empty(); }
+  /// Whether all was read. It applies what bears on another part, which may have come later.
+  bool finish() {
+    if (is_pm_ && parts_.hour > 12) return false;
+    if (is_pm_) parts_.hour = parts_.hour % 12 + (*is_pm_ ? 12 : 0);
+    return done() && (!day_of_year_ || day_of_year(*day_of_year_));
+  }
 
   bool moment() {
     if (int weekday = 0; name(kWeekdays, weekday)) skip_all(", ");
@@ -66,7 +71,7 @@ class Scanner {
       case 'd':
         return number(1, 2, parts_.day);
       case 'j':
-        return number(1, 3, other) && day_of_year(other);
+        return number(1, 3, day_of_year_.emplace());
       case 'a':
       case 'A':
         return name(kWeekdays, other);
@@ -97,6 +102,8 @@ class Scanner {
   }
 
  private:
+  [[nodiscard]] bool done() const { return text_.empty(); }
+
   void skip_all(std::string_view any) {
     while (skip_one(any)) {
     }
@@ -171,10 +178,9 @@ class Scanner {
   }
 
   bool half_day() {
-    const bool late = parts_.hour <= 12 && word("pm");
-    if (!late && !(parts_.hour <= 12 && word("am"))) return false;
-    parts_.hour = parts_.hour % 12 + (late ? 12 : 0);
-    return true;
+    const bool is_pm = word("pm");
+    if (is_pm || word("am")) is_pm_ = is_pm;
+    return is_pm_.has_value();
   }
 
   bool zone() {
@@ -193,18 +199,20 @@ class Scanner {
 
   std::string_view text_;
   TimeParts& parts_;
+  std::optional<bool> is_pm_;
+  std::optional<int> day_of_year_;
 };
 
 }  // namespace
 
 bool scan_moment(std::string_view text, TimeParts& parts) {
   Scanner scanner{text, parts};
-  return scanner.moment() && scanner.done();
+  return scanner.moment() && scanner.finish();
 }
 
 bool scan_clock(std::string_view text, TimeParts& parts) {
   Scanner scanner{text, parts};
-  return scanner.clock() && scanner.done();
+  return scanner.clock() && scanner.finish();
 }
 
 bool scan_by_pattern(std::string_view text, std::string_view pattern, TimeParts& parts) {
@@ -216,7 +224,7 @@ bool scan_by_pattern(std::string_view text, std::string_view pattern, TimeParts&
     if (!(pattern[at] == '%' ? scanner.directive(pattern[++at]) : scanner.skip_one(pattern.substr(at, 1))))
       return false;
   }
-  return scanner.done();
+  return scanner.finish();
 }
 
 }  // namespace gateline::records

@@ -7,7 +7,7 @@ import duckdb
 
 from feeds import DATE, write
 
-ROOTS = ("quarantine", "notices", "outcomes", "feed_versions")
+ROOTS = ("quarantine", "notices", "outcomes", "feed_versions", "resolutions")
 # Written apart from the program's schema: (child, column, parents as table.column).
 REFERENCES = [
     ("routes", "agency_id", "agency.agency_id"),

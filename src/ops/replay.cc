@@ -160,22 +160,36 @@ Result<> replay_records(RecordsFeed& feed, const ReplayRange& range, bool rebuil
 Result<std::vector<pipeline::GtfsRequest>> gtfs_replays(const lake::FeedLog& log, const pipeline::FeedConfig& feed,
                                                         const ReplayRange& range, Expired& expired) {
   const auto readers = GL_TRY(inputs_by_run(log));
-  // For each feed_date, its published input and those that came after it.
-  std::map<Date, std::vector<pipeline::Raw>> inputs;
+  struct Loads {
+    /// The published input, and those that came after it.
+    std::vector<pipeline::Raw> raws;
+    /// By input.
+    std::map<std::string, std::vector<std::uint64_t>> commits;
+    std::map<std::string, std::string> encodings;
+  };
+  std::map<Date, Loads> by_date;
   for (const lake::Entry& commit : GL_TRY(log.entries())) {
-    const auto history = GL_TRY(pipeline::GtfsHistory::of(log, commit.state));
+    auto history = GL_TRY(pipeline::GtfsHistory::of(log, commit.state));
+    const pipeline::Raw& raw = history.last_raw;
     const auto input = readers.find(commit.run_id);
-    if (input == readers.end() || input->second != history.last_raw.key) continue;
+    if (input == readers.end() || input->second != raw.key) continue;
     if (!history.last_feed_date || commit.status == "unchanged") continue;
-    std::vector<pipeline::Raw>& raws = inputs[*history.last_feed_date];
-    if (commit.status == "published") raws.clear();
-    if (!std::ranges::contains(raws, history.last_raw.key, &pipeline::Raw::key)) raws.push_back(history.last_raw);
+    Loads& loads = by_date[*history.last_feed_date];
+    if (commit.status == "published") {
+      loads.raws.clear();
+      loads.encodings[raw.key] = history.versions[*history.last_feed_date].encoding.value_or("");
+    }
+    if (!std::ranges::contains(loads.raws, raw.key, &pipeline::Raw::key)) loads.raws.push_back(raw);
+    loads.commits[raw.key].push_back(commit.sequence);
   }
   std::vector<pipeline::GtfsRequest> requests;
-  for (const auto& [feed_date, raws] : inputs) {
-    for (const pipeline::Raw& raw : raws) {
-      if (range.holds(raw) && !GL_TRY(expired.takes(log, raw)))
-        requests.emplace_back(log.store().locate(raw.key), feed, feed_date, raw);
+  for (auto& [feed_date, loads] : by_date) {
+    for (const pipeline::Raw& raw : loads.raws) {
+      if (!range.holds(raw) || GL_TRY(expired.takes(log, raw))) continue;
+      pipeline::GtfsRequest& request = requests.emplace_back(log.store().locate(raw.key), feed, feed_date, raw);
+      request.earlier_loads = std::move(loads.commits[raw.key]);
+      // An input that was published keeps the encoding that it came with, unless one is named now.
+      if (feed.encoding.name().empty()) request.feed.encoding = GL_TRY(Encoding::named(loads.encodings[raw.key]));
     }
   }
   return requests;

@@ -124,8 +124,10 @@ class Ingest : Attempt {
     dated.add(fingerprint + feed_date_.iso());
     if (!reading_.unreadable) run_.version_id = dated.hex().substr(0, 16);
     const Instant parsed = Instant::now();
+    GtfsReplay replay;
     GtfsPublisher publisher{transaction, run_, feed_date_,
-                            GL_TRY(lake::Ledger::open(log_, transaction, run_, settings_.encoding))};
+                            GL_TRY(lake::Ledger::open(log_, transaction, run_, settings_.encoding)),
+                            request_.archived ? &replay : nullptr};
     judgement_ = GL_TRY(gtfs::judge(reading_, &publisher));
     if (judgement_.unreadable) {
       transaction.discard("");
@@ -137,6 +139,7 @@ class Ingest : Attempt {
     step_ = "publish";
     const bool publish = judgement_.has_trips() && (!judgement_.blocked() || request_.feed.publish_blocked);
     GL_TRY(publisher.close(publish, judgement_));
+    if (publish) GL_TRY(replay.resolve(log_, request_.earlier_loads, transaction, run_));
     summary_.status = publish ? Status::published : Status::blocked;
     summary_.published_blocked = publish && judgement_.blocked();
     summary_.tally = judgement_.sum();

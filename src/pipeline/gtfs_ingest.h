@@ -25,6 +25,8 @@ struct GtfsRequest {
   std::optional<Raw> archived;
   /// For an input that was fetched.
   const Origin* origin = nullptr;
+  /// For a replay, the commits that loaded the input before.
+  std::vector<std::uint64_t> earlier_loads;
 };
 
 struct GtfsIngested {

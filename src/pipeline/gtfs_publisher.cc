@@ -20,6 +20,7 @@ Result<> GtfsPublisher::write_valid(const Batch& batch, const Verdicts& verdicts
 
 Result<> GtfsPublisher::write_ledger(const Batch& batch, const Verdicts& verdicts) {
   entered_[gtfs::index_of(batch.table())] += ledger_.write(batch, verdicts);
+  if (replay_ != nullptr) replay_->note(batch, verdicts);
   return {};
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "lake/expiry.h"
-#include "lake/layout.h"
 
 namespace gateline::pipeline {
 namespace {
@@ -26,13 +25,6 @@ std::string_view field_of(const records::Shape& shape, const Problem& problem) {
 }
 
 }  // namespace
-
-std::span<const lake::ColumnSpec> resolution_columns() {
-  static const std::vector<lake::ColumnSpec> columns{
-      {"entry_id"}, {"run_id"},      {"table_name"}, {"resolution"},
-      {"rule_id"},  {"reason_code"}, {"message"},    {"resolved_at", lake::Type::timestamp}};
-  return columns;
-}
 
 Problem RecordsLedger::problem_of(const records::Gate::Record& record) const {
   const records::Contract& contract = feed_.setup.contract;
@@ -75,16 +67,13 @@ void RecordsLedger::enter(const std::string& id, const Problem& problem, std::st
 }
 
 void RecordsLedger::resolve(const Pending::Entry& entry, Fate fate, const Problem& problem) {
-  if (!resolutions_) resolutions_.emplace(transaction_.stage(run_.part_in(lake::kResolutions)), resolution_columns());
   const char* resolution = fate == Fate::valid        ? "published"
                            : fate == Fate::superseded ? "superseded"
                            : is_quarantined(fate)     ? "quarantined"
                                                       : "duplicate";
-  const Rule* const rule = problem.rule;
-  resolutions_->add({entry.id, run_.id, feed_.setup.contract.shape.table, resolution,
-                     rule != nullptr ? lake::Cell{rule->code} : lake::Cell{},
-                     rule != nullptr ? lake::Cell{name_of(rule->reason)} : lake::Cell{},
-                     lake::null_if_empty(problem.message), run_.started});
+  std::optional<Resolutions::Grounds> grounds;
+  if (problem.rule != nullptr) grounds = {problem.rule, problem.rule->reason, problem.message};
+  resolutions_.add(entry.id, feed_.setup.contract.shape.table, resolution, grounds);
 }
 
 Result<> RecordsLedger::write(const records::Gate& gate, std::vector<Member> members, Pending* pending) {
@@ -140,7 +129,7 @@ Result<> RecordsLedger::write_withdrawn(std::span<const records::Origin> origins
 }
 
 Result<> RecordsLedger::close() {
-  if (resolutions_) GL_TRY(resolutions_->close());
+  GL_TRY(resolutions_.close());
   return files_.close();
 }
 

@@ -6,6 +6,7 @@
 
 #include "lake/ledger.h"
 #include "pipeline/records_feed.h"
+#include "pipeline/resolutions.h"
 #include "records/gate.h"
 #include "records/stored.h"
 
@@ -39,19 +40,17 @@ class Pending {
   std::vector<Entry> entries_;
 };
 
-std::span<const lake::ColumnSpec> resolution_columns();
-
 /// Writes what a run sets aside to `quarantine`, and what a replay finds of earlier entries to `resolutions`.
 class RecordsLedger {
  public:
   RecordsLedger(const RecordsFeed& feed, lake::Transaction& transaction, const lake::Run& run, records::Notes& notes,
                 Encoding encoding)
       : feed_(feed),
-        transaction_(transaction),
         run_(run),
         notes_(notes),
         encoding_(std::move(encoding)),
-        files_(transaction, run) {}
+        files_(transaction, run),
+        resolutions_(transaction, run) {}
 
   /// Takes the originals from the input's texts. A record that is among the `pending` is not entered again.
   Result<> write(const records::Gate& gate, std::vector<Member> members, Pending* pending);
@@ -72,12 +71,11 @@ class RecordsLedger {
   void resolve(const Pending::Entry& entry, records::Fate fate, const records::Problem& problem);
 
   const RecordsFeed& feed_;
-  lake::Transaction& transaction_;
   const lake::Run& run_;
   records::Notes& notes_;
   Encoding encoding_;
   lake::LedgerFiles files_;
-  std::optional<lake::RecordWriter> resolutions_;
+  Resolutions resolutions_;
   Tally tally_;
   std::uint64_t entered_ = 0;
 };

@@ -11,7 +11,7 @@
 #include "lake/table_writer.h"
 #include "pipeline/gtfs_ingest.h"
 #include "pipeline/records_history.h"
-#include "pipeline/records_ledger.h"
+#include "pipeline/resolutions.h"
 #include "realtime/schema.h"
 #include "records/built_in.h"
 #include "records/contract.h"

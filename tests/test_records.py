@@ -15,6 +15,7 @@ import pyarrow.parquet
 import pytest
 
 from conftest import ROOT
+from feeds import add, cells, feed, swap
 from records import CARD, KEY, Feed, ndjson, ping, table, tap
 
 EVER = ("--from", "2000-01-01", "--to", "2999-01-01")
@@ -111,6 +112,36 @@ def test_window_and_second_key(taps):
         "record_missing_recommended_field": 1,
     }
     assert taps.counts([tap(2, sequence=8)]) == (1, 0, 0), "a quarantined record holds no key"
+
+
+@pytest.mark.parametrize(("config", "sequences"), [("", (7, 8)), (LATEST, (8, 7))])
+def test_a_record_that_falls_beats_no_other(taps, config, sequences):
+    taps.configure(config)
+    taps.ingest([tap(1, sequence=7)])
+    assert taps.counts([tap(2, sequence=sequence) for sequence in sequences]) == (1, 1, 0)
+    assert taps.select("transaction_id, sequence") == [("T1", 7), ("T2", 8)]
+
+
+def test_a_correction_that_leaps_leaves_the_record_before_it(pings):
+    pings.configure(LATEST + "max_speed_kph = 120")
+    assert pings.counts([ping(0), ping(10), ping(20), ping(10, lat=10), ping(10, lat=10), ping(30)]) == (4, 1, 1)
+    assert pings.column("lat") == [44.5] * 4
+
+
+def test_values_of_every_form_come_through_whole(pings):
+    """Digits, a few texts and many are each packed in their own way while they wait."""
+    rng = random.Random(3)
+    forms = {
+        "hex": lambda: rng.randbytes(5).hex(),
+        "digits": lambda: str(rng.randrange(10 ** rng.randrange(1, 20))),
+        "nearly": lambda: "".join(rng.choices("0123456789abcdef" * 500 + "/:`gAé", k=8)),
+        "few": lambda: rng.choice(["smart_card", "cash", None]),
+        "many": lambda: f"S{rng.randrange(70)}",
+    }
+    pings.use({"fields": [{"name": "n", "type": "integer"}, *({"name": name} for name in forms)]})
+    records = [{"n": n} | {name: make() for name, make in forms.items()} for n in range(3000)]
+    pings.ingest(table(records), env={"GATELINE_BLOCK_BYTES": "9000"})
+    assert pings.select(", ".join(records[0])) == [tuple(record.values()) for record in records]
 
 
 @pytest.mark.parametrize("loses_index", [False, True])
@@ -239,6 +270,33 @@ def test_replay_of_a_timetable(lake, gateline, tmp_path):
     assert lake.count("trips") > 0
     assert len(list((lake.path / "raw").glob("*/*/*"))) == 1
     lake.audit()
+
+
+def test_a_timetable_replay_resolves_its_entries(lake, gateline, tmp_path):
+    files = feed(
+        routes=cells(2, route_text_color="0"),
+        stop_times=[cells(3, departure_time="08:01:00"), add("T2,09:08:00,09:08:00,S1,5,1400")],
+    )
+    lake.ingest(files)
+    waivers = "".join(
+        f"rules.{rule}.waive = 'Known'\n" for rule in ("start_and_end_range_out_of_order", "invalid_color")
+    )
+    (tmp_path / "gateline.toml").write_text(waivers)
+    gateline("replay", *EVER)
+    assert lake.select("resolutions", "entry_id, resolution, rule_id") == [
+        ("metro:1:routes:2:route_text_color", "quarantined", "invalid_color"),
+        ("metro:1:stop_times:10:shape_dist_traveled", "quarantined", "decreasing_or_equal_stop_time_distance"),
+        *((f"metro:1:stop_times:{line}", "published", None) for line in (2, 3, 4, 5)),
+        ("metro:1:trips:2", "published", None),
+    ]
+    lake.audit()
+
+
+def test_a_timetable_is_replayed_in_its_encoding(lake, gateline, tmp_path):
+    lake.ingest(feed(stops=[swap("Mill Pond", "Étang"), lambda text: text.encode("latin1")]), "--encoding", "latin1")
+    (tmp_path / "gateline.toml").write_text("feeds.metro.max_quarantine_rate = 0.5")
+    gateline("replay", *EVER)
+    assert lake.column("stops", "stop_name")[0] == "Étang"
 
 
 def test_a_leap_is_implausible_and_its_neighbours_are_not(pings):

@@ -12,7 +12,7 @@ namespace {
 Result<std::uint64_t> count_repeats(const records::KeyList& list, int window) {
   std::uint64_t repeats = 0;
   Buffer<records::Key> keys;
-  for (std::size_t bucket = 0; bucket < kBuckets; ++bucket) {
+  for (std::size_t bucket = 0; bucket < records::kBuckets; ++bucket) {
     GL_TRY(list.load(bucket, keys));
     std::ranges::sort(keys, {}, [](const records::Key& key) { return std::pair{key.id(), key.day}; });
     for (std::size_t at = 1; at < keys.size(); ++at) {

@@ -21,7 +21,8 @@ Result<> Devices::load(const lake::FeedLog& log) {
   return {};
 }
 
-Result<> Devices::save(const lake::FeedLog& log, lake::Transaction& transaction) const {
+Result<> Devices::save(const lake::FeedLog& log, lake::Transaction& transaction) {
+  for (const Fix& fix : last_fixes_) track(fix.device)->fix = fix;
   if (tracks_.empty()) return {};
   lake::Sink& sink = transaction.stage(file_key(log));
   sink.write({reinterpret_cast<const char*>(tracks_.data()), tracks_.size() * sizeof(Track)});
@@ -72,7 +73,7 @@ bool Devices::can_reach(const Fix& from, const Fix& to) const {
 }
 
 void Devices::walk(std::span<const Fix> fixes, const Fates& fates, const std::function<void(std::uint32_t)>& leap) {
-  Track* const known = track(fixes.front().device);
+  const Track* const known = track(fixes.front().device);
   const bool resumes = known != nullptr && known->fix.micros != kNever && known->fix.micros <= fixes.front().micros;
   const Fix* last = resumes ? &known->fix : nullptr;
   // The first position that is judged has nothing before it, so it may be the wrong one itself.
@@ -93,20 +94,21 @@ void Devices::walk(std::span<const Fix> fixes, const Fates& fates, const std::fu
     is_vouched = is_published;
     last = &fix;
   }
-  if (known != nullptr && last->micros > known->fix.micros) known->fix = *last;
+  if (known != nullptr && last->micros > known->fix.micros) last_fixes_.push_back(*last);
 }
 
 Result<> Devices::find_leaps(const Fates& fates, const std::function<void(std::uint32_t)>& leap) {
+  last_fixes_.clear();
   Buffer<Fix> fixes;
-  for (std::size_t bucket = 0; bucket < kBuckets && fixes_.size() > 0; ++bucket) {
+  for (std::size_t bucket = 0; bucket < kBuckets; ++bucket) {
     GL_TRY(fixes_.load(bucket, fixes));
-    std::erase_if(fixes, [&](const Fix& fix) { return fates[fix.ordinal] > Fate::duplicate; });
     std::ranges::sort(fixes, {}, [](const Fix& fix) { return std::tuple{fix.device, fix.micros, fix.ordinal}; });
     // A repeat within the input is a duplicate too, but vouches for nothing.
     const auto repeats = [&](const Fix& first, const Fix& next) {
       return fates[next.ordinal] != Fate::valid && first.device == next.device && first.micros == next.micros;
     };
     fixes.erase(std::unique(fixes.begin(), fixes.end(), repeats), fixes.end());
+    std::erase_if(fixes, [&](const Fix& fix) { return fates[fix.ordinal] > Fate::duplicate; });
     for (auto at = fixes.begin(); at != fixes.end();) {
       const auto end = std::ranges::upper_bound(at, fixes.end(), at->device, {}, &Fix::device);
       walk({at, end}, fates, leap);

@@ -25,9 +25,10 @@ class Devices {
   Result<> follow(Columns columns, std::span<const std::uint8_t> sound, std::uint32_t base,
                   const std::function<void(std::size_t row)>& backwards);
   /// Finds the valid records that move too fast. Those that were published before vouch for their positions.
+  /// Only the last call counts for save().
   Result<> find_leaps(const Fates& fates, const std::function<void(std::uint32_t ordinal)>& leap);
 
-  Result<> save(const lake::FeedLog& log, lake::Transaction& transaction) const;
+  Result<> save(const lake::FeedLog& log, lake::Transaction& transaction);
 
  private:
   static constexpr std::int64_t kNever = std::numeric_limits<std::int64_t>::min();
@@ -53,6 +54,8 @@ class Devices {
   std::vector<Track> tracks_;
   TagMap places_;
   Buckets<Fix> fixes_;
+  /// Where the input leaves each device.
+  std::vector<Fix> last_fixes_;
 };
 
 }  // namespace gateline::records

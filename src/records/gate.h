@@ -79,13 +79,13 @@ class Gate {
 
  private:
   struct Work;
-  /// What is spilled of a block, beside its pieces.
+  /// What is spilled of a block, beside its pieces: its problems and frames.
   struct Stretch {
     std::uint32_t base, rows;
-    Spill::Place frames, problems;
+    Spill::Place place;
     const Layout* layout;
   };
-  struct Piece {
+  struct SpilledPiece {
     Spill::Place place;
     std::uint32_t base;
   };
@@ -95,12 +95,14 @@ class Gate {
     std::int64_t units;
   };
 
+  static void pack_stretch(std::span<const Problem> problems, std::span<const Frame> frames, Buffer<char>& out);
   Result<> read_member(const Member& member, Progress& progress);
   Result<> prepare(Work& work);
   Result<> take(Work& work);
   Result<> take_amounts(const Work& work, std::uint32_t base);
   void take_remarks(const Work& work);
   Result<> judge_keys(Index& index, lake::Transaction& transaction);
+  Result<> sift_keys(Index& index, lake::Transaction& transaction, std::size_t family, bool judges);
   /// Gives the wanted records whose bytes a family of the index has the fate `known`.
   Result<> recall_digests(Index& index, lake::Transaction& transaction, std::size_t family, bool (*wanted)(Fate));
 
@@ -115,7 +117,9 @@ class Gate {
 
   Spill spill_;
   std::vector<Stretch> stretches_;
-  std::map<std::int32_t, std::vector<Piece>> days_;
+  std::map<std::int32_t, std::vector<SpilledPiece>> days_;
+  /// The keys have a file of their own, which goes before the rows are written.
+  std::optional<Spill> key_spill_{std::in_place};
   std::vector<KeyList> keys_;
   /// Those of the invalid records, which are in no piece.
   Buckets<Amount> amounts_{spill_};

@@ -1,11 +1,10 @@
 #include <algorithm>
 
 #include "base/limits.h"
-#include "base/packing.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "records/gate.h"
-#include "records/part.h"
+#include "records/piece.h"
 
 // The gate's pass over the input.
 namespace gateline::records {
@@ -36,7 +35,7 @@ Gate::Gate(const Settings& settings, Notes& notes)
       notes_(notes),
       names_(settings.contract),
       sums_(shape_.fields()) {
-  for (std::size_t family = 0; family < shape_.keys.size(); ++family) keys_.emplace_back(spill_);
+  for (std::size_t family = 0; family < shape_.keys.size(); ++family) keys_.emplace_back(*key_spill_);
 }
 
 Gate::~Gate() = default;
@@ -114,27 +113,21 @@ Result<> Gate::prepare(Work& work) {
 
   const auto day = [&](std::uint32_t row) { return work.days[row]; };
   if (!std::ranges::is_sorted(work.rows, {}, day)) std::ranges::stable_sort(work.rows, {}, day);
+  work.packed.clear();
+  pack_stretch(work.reader.problems(), work.frames, work.packed);
+  const std::size_t stretch_size = work.packed.size();
   work.pieces.clear();
   for (auto at = work.rows.begin(); at != work.rows.end();) {
     const auto end = std::ranges::upper_bound(at, work.rows.end(), day(*at), {}, day);
-    work.packed.clear();
+    const std::size_t start = work.packed.size();
     pack_piece(columns, {at, end}, work.packed);
-    work.pieces.emplace_back(day(*at), GL_TRY(spill_.put(view(work.packed))));
+    work.pieces.emplace_back(day(*at), Spill::Place{start, work.packed.size() - start});
     at = end;
   }
 
-  work.packed.clear();
-  for (const Problem& problem : work.reader.problems()) {
-    pack_number(work.packed, problem.row);
-    pack_number(work.packed, std::ranges::find(kRules, problem.rule) - kRules.begin());
-    append(work.packed, bytes_of(problem.slot));
-    pack_text(work.packed, problem.message);
-    pack_text(work.packed, problem.value);
-  }
-  work.stretch = {.rows = static_cast<std::uint32_t>(rows.size()), .layout = &layouts_.back()};
-  work.stretch.problems = GL_TRY(spill_.put(view(work.packed)));
-  work.stretch.frames =
-      GL_TRY(spill_.put({reinterpret_cast<const char*>(work.frames.data()), rows.size() * sizeof(Frame)}));
+  const std::uint64_t offset = GL_TRY(spill_.put(view(work.packed))).offset;
+  work.stretch = {0, static_cast<std::uint32_t>(rows.size()), {offset, stretch_size}, &layouts_.back()};
+  for (auto& piece : work.pieces) piece.second.offset += offset;
   return {};
 }
 

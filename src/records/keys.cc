@@ -35,6 +35,13 @@ std::uint64_t hash_extra(std::string_view packed) {
   return sum;
 }
 
+/// The rest of a key in a KeyList. Its bucket is the remainder of `check`, whose place is taken by a flag: 1 if a When
+/// follows.
+struct [[gnu::packed]] Listed {
+  std::uint32_t tag, ordinal, content;
+  std::uint64_t check;
+};
+
 }  // namespace
 
 std::int32_t day_of(const Shape& shape, Columns columns, std::size_t row) {
@@ -100,7 +107,7 @@ void KeyMaker::make(Columns columns, std::span<const std::uint8_t> wanted, std::
                        checks_[row],
                        days_[row],
                        static_cast<std::uint32_t>(contents_[row]),
-                       family == 0 ? rank_of(row) : 0};
+                       family == 0 && shape.latest_wins ? rank_of(row) : 0};
     }
     keys.resize(count);
     if (family == 0) contents_.swap(checks_);
@@ -108,17 +115,33 @@ void KeyMaker::make(Columns columns, std::span<const std::uint8_t> wanted, std::
 }
 
 Result<> KeyList::add(std::span<const Key> keys, std::uint32_t base) {
-  for (Key key : keys) {
-    key.ordinal += base;
-    GL_TRY(add(key));
+  for (const Key& key : keys) {
+    const std::size_t bucket = key.bucket();
+    When& last = last_[bucket];
+    const bool differs = key.day != last.day || key.rank != last.rank;
+    GL_TRY(
+        buckets_.add(bucket, Listed{key.tag, base + key.ordinal, key.content, key.check - bucket + (differs ? 1 : 0)}));
+    if (differs) GL_TRY(buckets_.add(bucket, last = {key.day, key.rank}));
+    if (&key == keys.data() || key.day != (&key - 1)->day) days_.insert(key.day);
   }
+  size_ += keys.size();
   return {};
 }
 
 Result<> KeyList::load(std::size_t bucket, Buffer<Key>& sorted) const {
+  thread_local Buffer<char> packed;
   thread_local Buffer<Key> unsorted;
   thread_local Buffer<std::uint32_t> ends;
-  GL_TRY(buckets_.load(bucket, unsorted));
+  GL_TRY(buckets_.load(bucket, packed));
+  unsorted.resize(packed.size() / sizeof(Listed));
+  Key* next = unsorted.data();
+  When when;
+  for (Unpacker in{packed.data()}; in.at < packed.data() + packed.size();) {
+    const auto key = in.plain<Listed>();
+    if (key.check % kBuckets != 0) when = in.plain<When>();
+    *next++ = {key.tag, key.ordinal, key.check - key.check % kBuckets + bucket, when.day, key.content, when.rank};
+  }
+  unsorted.resize(next - unsorted.data());
   // Tags are spread evenly, so one counting pass leaves a key or two in each bin.
   const int shift = 32 - std::min(std::bit_width(unsorted.size()) + 1, 24);
   ends.assign((std::size_t{1} << (32 - shift)) + 1, 0);

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "base/spill.h"
 #include "lake/parquet_reader.h"
+#include "records/buckets.h"
 #include "records/shape.h"
 
 namespace gateline::records {
@@ -33,7 +33,7 @@ struct Key {
   std::int32_t day;
   /// Tells records with the same key apart: a hash of all their values, or for a further key of their first.
   std::uint32_t content;
-  /// Under one key, the greatest is the latest.
+  /// Under one key, the greatest is the latest. It is 0 unless the latest wins.
   std::int64_t rank;
 
   /// For a record that is known by the hash of its bytes.
@@ -70,22 +70,26 @@ class KeyList {
   explicit KeyList(Spill& spill) : buckets_(spill) {}
 
   /// For one thread at a time.
-  Result<> add(const Key& key) {
-    if (days_.empty() || key.day != last_day_) days_.insert(last_day_ = key.day);
-    return buckets_.add(key.bucket(), key);
-  }
+  Result<> add(const Key& key) { return add({&key, 1}, 0); }
   /// Adds `base` to the ordinals.
   Result<> add(std::span<const Key> keys, std::uint32_t base);
   /// By id and then ordinal.
   Result<> load(std::size_t bucket, Buffer<Key>& sorted) const;
 
-  [[nodiscard]] std::uint64_t size() const { return buckets_.size(); }
+  [[nodiscard]] std::uint64_t size() const { return size_; }
   [[nodiscard]] const std::set<std::int32_t>& days() const { return days_; }
 
  private:
-  Buckets<Key> buckets_;
+  /// The part of a key that most often is that of the key before it in its bucket, and is then left out.
+  struct [[gnu::packed]] When {
+    std::int32_t day = kNoDay;
+    std::int64_t rank = 0;
+  };
+
+  Buckets<char> buckets_;
+  std::array<When, kBuckets> last_;
+  std::uint64_t size_ = 0;
   std::set<std::int32_t> days_;
-  std::int32_t last_day_ = 0;
 };
 
 }  // namespace gateline::records

@@ -7,14 +7,11 @@
 #include "lake/commit.h"
 #include "lake/parquet_writer.h"
 #include "records/fate.h"
-#include "records/keys.h"
+#include "records/piece.h"
 
 namespace gateline::records {
 
-/// Packs some rows of typed columns as a piece, for a PartWriter to take once their fates are known.
-void pack_piece(Columns columns, std::span<const std::uint32_t> rows, Buffer<char>& piece);
-
-/// Writes one file of `valid`, which is staged only once it has a row.
+/// Writes the valid rows of pieces to one file of `valid`, which is staged only once it has a row.
 class PartWriter {
  public:
   /// Adds to `sums`, by slot, the amounts of all the rows that it is shown.
@@ -27,21 +24,23 @@ class PartWriter {
         run_id_(std::move(run_id)),
         sums_(sums) {}
 
-  /// Room for the next piece, to be filled before the next call. `fates` starts at the piece's row 0.
-  char* add(std::size_t size, const Fate* fates);
+  /// Room for the next piece, to be filled before the next call. `fates` is by the rows that it was packed from.
+  char* add(std::size_t size, std::span<const Fate> fates);
   /// Gives the pieces that follow another `run_id`.
   void switch_run(std::string_view run_id);
   /// Returns the number of rows in the file.
   Result<std::uint64_t> close();
 
  private:
-  struct Piece {
+  struct Waiting {
     std::size_t offset;
-    const Fate* fates;
+    std::span<const Fate> fates;
   };
 
   void flush();
   void write_column(std::size_t slot, std::size_t kept);
+  template <class T, class Packed, class... Room>
+  std::pair<lake::Defined, std::span<const T>> valid_rows(std::size_t slot, std::size_t kept, Room&... room);
 
   lake::Transaction& transaction_;
   std::string key_;
@@ -52,12 +51,10 @@ class PartWriter {
   std::optional<lake::ParquetWriter> writer_;
 
   Buffer<char> bytes_;
+  std::vector<Waiting> waiting_;
+  /// While they are written: the pieces, and the fates of their rows.
   std::vector<Piece> pieces_;
-  /// For the rows of the waiting pieces.
   Fates fates_;
-  /// For each piece: its number of rows, and where each of its columns starts.
-  std::vector<std::size_t> sizes_;
-  std::vector<const char*> starts_;
 };
 
 }  // namespace gateline::records

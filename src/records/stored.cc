@@ -67,7 +67,8 @@ Result<> rewrite(const lake::FeedLog& log, lake::Transaction& transaction, const
     std::ranges::iota(rows, 0);
     piece.clear();
     pack_piece(batch.columns, rows, piece);
-    std::ranges::copy(piece, writer.add(piece.size(), &fates[std::exchange(done, done + batch.rows)]));
+    std::ranges::copy(piece,
+                      writer.add(piece.size(), std::span{fates}.subspan(std::exchange(done, done + batch.rows))));
     return Result<>{};
   }));
   if (GL_TRY(writer.close()) == 0) transaction.remove(part.key);

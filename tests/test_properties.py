@@ -176,11 +176,27 @@ def test_numbers_and_times_are_read_as_python_reads_them(lake, quote, end):
     ]
 
 
+@pytest.mark.parametrize("dwelling", [0, 2, 5])
+def test_departures_that_repeat_arrivals_until_one_does_not(lake, dwelling):
+    calls = [(t, s, 30 * (t == dwelling and s == 1)) for t in range(6) for s in range(3)]
+    times = (f"X{t},0{t}:0{s}:00,0{t}:0{s}:{wait:02},S{s + 1},{s}" for t, s, wait in calls)
+    files = feed(
+        trips=table("route_id,service_id,trip_id", *(f"R1,WK,X{t}" for t in range(6))),
+        stop_times=table("trip_id,arrival_time,departure_time,stop_id,stop_sequence", *times),
+    )
+    lake.ingest(files, env={"GATELINE_BLOCK_BYTES": "1"})
+    assert lake.select("stop_times", "arrival_time, arrival_secs, departure_time, departure_secs") == [
+        (f"0{t}:0{s}:00", t * 3600 + s * 60, f"0{t}:0{s}:{wait:02}", t * 3600 + s * 60 + wait) for t, s, wait in calls
+    ]
+
+
 def test_many_row_groups_and_dictionaries_that_overflow(lake):
     trips, stops = 1200, 1000
     calls = [(s, f"{s // 60 + 5}:{s % 60:02}") for s in range(stops)]
     times = (
-        f"X{t},{at}:00,{at}:30,S{s % 4 + 1},{s},{f'{t}/{s}' if s % 3 else ''}" for t in range(trips) for s, at in calls
+        f"X{t},{at}:00,{at}:{30 * (t > 1100):02},S{s % 4 + 1},{s},{f'{t}/{s}' if s % 3 else ''}"
+        for t in range(trips)
+        for s, at in calls
     )
     header = "trip_id,arrival_time,departure_time,stop_id,stop_sequence,stop_headsign"
     lake.ingest(
@@ -190,6 +206,7 @@ def test_many_row_groups_and_dictionaries_that_overflow(lake):
         )
     )
     sound = """arrival_secs = 18000 + 60 * stop_sequence and departure_secs = epoch(departure_time::interval)
+        and departure_secs - arrival_secs = if(trip_id[2:]::int > 1100, 30, 0)
         and stop_id = 'S' || (stop_sequence % 4 + 1) and source_line = 2 + 1000 * trip_id[2:]::int + stop_sequence
         and stop_headsign is not distinct from if(stop_sequence % 3 > 0, trip_id[2:] || '/' || stop_sequence, null)"""
     assert lake.count("stop_times", sound) == lake.count("stop_times") == trips * stops

@@ -10,6 +10,7 @@
 #include <parquet/schema.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "lake/parquet_chunk.h"
 
@@ -200,7 +201,8 @@ class ParquetWriter::Container {
 };
 
 ParquetWriter::ParquetWriter(Sink& sink, std::span<const ColumnSpec> specs)
-    : container_(std::make_unique<Container>(sink, specs)) {
+    : holders_(specs.size()), container_(std::make_unique<Container>(sink, specs)) {
+  std::ranges::iota(holders_, 0);
   columns_.reserve(specs.size());
   for (const ColumnSpec& spec : specs) columns_.emplace_back(spec.type);
 }
@@ -208,12 +210,23 @@ ParquetWriter::ParquetWriter(Sink& sink, std::span<const ColumnSpec> specs)
 ParquetWriter::ParquetWriter(ParquetWriter&& other) noexcept = default;
 ParquetWriter::~ParquetWriter() = default;
 
+bool ParquetWriter::repeats(std::size_t index, std::size_t other, bool is_equal) {
+  std::size_t& holder = holders_[index];
+  if (is_equal && group_rows_ == 0) holder = other;
+  if (!is_equal && std::exchange(holder, index) == other) {
+    columns_[index].chunks_ = columns_[other].chunks_;
+    columns_[index].rows_ = rows_;
+  }
+  return holder == other;
+}
+
 void ParquetWriter::end_batch(std::size_t rows) {
   GL_ASSERT(container_ != nullptr);
   rows_ += rows;
   group_rows_ += rows;
   std::size_t buffered = 0;
-  for (const ColumnWriter& writer : columns_) {
+  for (const std::size_t holder : holders_) {
+    const ColumnWriter& writer = columns_[holder];
     GL_ASSERT(writer.rows_ == rows_);
     for (const Chunk& chunk : writer.chunks_) buffered += chunk.buffered();
   }
@@ -222,8 +235,9 @@ void ParquetWriter::end_batch(std::size_t rows) {
 
 void ParquetWriter::end_row_group() {
   std::vector<Chunk*> chunks;
-  for (ColumnWriter& writer : columns_) {
-    for (Chunk& chunk : writer.chunks_) chunks.push_back(&chunk);
+  for (std::size_t index = 0; index < columns_.size(); ++index) {
+    for (Chunk& chunk : columns_[std::exchange(holders_[index], index)].chunks_) chunks.push_back(&chunk);
+    columns_[index].rows_ = rows_;
   }
   for (Chunk* chunk : chunks) chunk->seal();
   container_->add_row_group(std::exchange(group_rows_, 0), chunks);
@@ -234,6 +248,7 @@ Result<std::uint64_t> ParquetWriter::close() {
   end_batch(0);
   if (group_rows_ > 0) end_row_group();
   columns_.clear();
+  holders_.clear();
   GL_TRY(std::exchange(container_, nullptr)->close());
   return rows_;
 }

@@ -21,6 +21,9 @@ class ParquetWriter {
   ~ParquetWriter();
 
   ColumnWriter& column(std::size_t index) { return columns_[index]; }
+  /// For a column that often repeats another of its type. Call it before either is given the batch. If it returns true,
+  /// give the batch to the other alone: their pages are made once, for as long as they are equal within a row group.
+  bool repeats(std::size_t index, std::size_t other, bool is_equal);
   /// Hands the row group to the sink once it has about a million rows or 64 MB. A failure shows in close().
   void end_batch(std::size_t rows);
   /// Ends the file and closes the sink. Returns the number of rows.
@@ -32,6 +35,8 @@ class ParquetWriter {
   void end_row_group();
 
   std::vector<ColumnWriter> columns_;
+  /// For each column, the one that holds its pages.
+  std::vector<std::size_t> holders_;
   std::unique_ptr<Container> container_;
   std::uint64_t rows_ = 0;
   std::uint64_t group_rows_ = 0;

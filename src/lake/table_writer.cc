@@ -19,6 +19,17 @@ Type type_of(Kind kind) {
   return kind == Kind::date ? Type::date : Type::int32;
 }
 
+/// Whether a time is that of the next field in all these rows, as arrivals are departures on most bus routes.
+bool equals_next(const Batch& batch, const Verdicts& verdicts, int slot, std::uint32_t first, std::uint32_t last) {
+  const Column& one = batch.columns[slot];
+  const Column& next = batch.columns[slot + 1];
+  const auto same = [&](const auto& a, const auto& b) {
+    return std::memcmp(&a[first], &b[first], (last + 1 - first) * sizeof a[0]) == 0;
+  };
+  return one.present() && next.present() && !verdicts.has_lost_cells(slot) && !verdicts.has_lost_cells(slot + 1) &&
+         same(one.ints, next.ints) && same(one.states, next.states);
+}
+
 }  // namespace
 
 std::vector<ColumnSpec> columns_of(const Table& table) {
@@ -42,9 +53,16 @@ void TableWriter::write(const Batch& batch, const Verdicts& verdicts) {
     if (rows_.empty()) continue;
 
     std::size_t column = 0;
+    const auto is_time = [&](int slot) { return slot < std::ssize(fields) && fields[slot].kind == Kind::time; };
     for (int slot = 0; slot < std::ssize(fields); ++slot) {
+      bool serves_next = false;
+      if (is_time(slot) && is_time(slot + 1)) {
+        const bool is_equal = equals_next(batch, verdicts, slot, rows_.front(), rows_.back());
+        for (const std::size_t own : {column, column + 1}) serves_next = writer_.repeats(own + 2, own, is_equal);
+      }
       write_field(batch, verdicts, slot, column);
-      column += fields[slot].kind == Kind::time ? 2 : 1;
+      column += serves_next ? 4 : is_time(slot) ? 2 : 1;
+      slot += serves_next ? 1 : 0;
     }
     write_extra(batch, verdicts, writer_.column(column));
     ints_.resize(rows_.size());

@@ -1,11 +1,13 @@
 """Times commands beside each other, and holds the results against their targets."""
 
+import multiprocessing
 import os
 import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,18 +24,25 @@ class Figure:
         return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
 
 
-def run_once(command: Command) -> Figure:
-    """Wall time and peak resident memory of a whole process, which must succeed."""
+def run_once(command: Command, passing: Container[int] = (0,), saying: str = "") -> Figure:
+    """Wall time and peak resident memory of a whole process, which must end with a passing status, and say so much."""
     with tempfile.TemporaryFile() as errors:
         started = time.perf_counter()
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode != 0:
-            errors.seek(0)
-            raise RuntimeError(f"{command} ended with {process.returncode}: {errors.read()[-2000:].decode()}")
+        errors.seek(0)
+        said = errors.read().decode(errors="replace")
+        if process.returncode not in passing or saying not in said:
+            raise RuntimeError(f"{command[:12]} ended with {process.returncode}: {said[-2000:]}")
     return Figure(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+
+
+def apart(work: Callable[[], None]) -> None:
+    """Does work that takes memory in a process of its own, since the peak of a child starts from that of its parent."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        pool.submit(work).result()
 
 
 def measure(command: Command, runs: int = 3, scratch: Path | None = None) -> Figure:

@@ -17,8 +17,9 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 /// a string ends with its line, so that it swallows as little as possible.
 std::size_t element_length(std::string_view text) {
   std::string open;
+  // The last character that is not padding, and the line that it is on.
   char last = 0;
-  int lines = 0;
+  int last_line = 0, lines = 0, objects = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
     if (open.empty() && at > 0 && (c == ',' || c == '\n' || c == ']' || c == '{')) return at;
@@ -27,16 +28,19 @@ std::size_t element_length(std::string_view text) {
         if (text[at] == '\\' && !text.substr(at + 1).starts_with('\n')) ++at;
       }
     } else if (c == '{' || c == '[') {
-      const bool after_cut_line =
-          lines == 1 && trim(text.substr(text.rfind('\n', at), at - text.rfind('\n', at))).empty();
+      const bool after_cut_line = lines == 1 && last_line == 0;
       if (c == '{' && open.ends_with('{') && (last != ':' || after_cut_line)) return at;
+      objects += c == '{' ? 1 : 0;
       open += c;
-    } else if ((c == '}' && open.contains('{')) || (c == ']' && open.ends_with('['))) {
+    } else if ((c == '}' && objects > 0) || (c == ']' && open.ends_with('['))) {
       open.resize(open.rfind(c == '}' ? '{' : '['));
+      objects -= c == '}' ? 1 : 0;
       if (open.empty()) return at + 1;
     }
     lines += c == '\n' ? 1 : 0;
-    if (!is_padding(c)) last = c;
+    if (is_padding(c)) continue;
+    last = c;
+    last_line = lines;
   }
   return kUnfinished;
 }

@@ -64,13 +64,13 @@ void Claims::add(const VehiclePosition& position) {
 
 void Claims::add(const Alert& alert) {
   if (alert.effect != "DETOUR") return;
-  Detour& detour = detours_.emplace_back();
-  detour.periods = alert.periods[2].empty() ? alert.periods[0] : alert.periods[2];
+  const std::size_t detour = detours_.size();
+  detours_.push_back(alert.periods[2].empty() ? alert.periods[0] : alert.periods[2]);
   for (const EntitySelector& selector : alert.informed_entities) {
     if (selector.trip.trip_id) {
-      detour.trips.add(*selector.trip.trip_id);
+      detoured_trips_[std::string{*selector.trip.trip_id}].push_back(detour);
     } else if (const Text route = selector.route_id ? selector.route_id : selector.trip.route_id) {
-      detour.routes.add(*route);
+      detoured_routes_[std::string{*route}].push_back(detour);
     }
   }
 }
@@ -132,10 +132,14 @@ bool Claims::excuses(const Stray& stray, PosixTime when) const {
   const auto holds = [&](const TimeRange& period) {
     return period.start.value_or(when) <= when && when <= period.end.value_or(when);
   };
-  return std::ranges::any_of(detours_, [&](const Detour& detour) {
-    return (detour.trips.find(stray.trip_id) != kNone || detour.routes.find(stray.route_id) != kNone) &&
-           (detour.periods.empty() || std::ranges::any_of(detour.periods, holds));
-  });
+  const auto stands = [&](std::size_t detour) {
+    return detours_[detour].empty() || std::ranges::any_of(detours_[detour], holds);
+  };
+  const auto is_among = [&](const Detoured& detoured, std::string_view id) {
+    const auto found = detoured.find(id);
+    return found != detoured.end() && std::ranges::any_of(found->second, stands);
+  };
+  return is_among(detoured_trips_, stray.trip_id) || is_among(detoured_routes_, stray.route_id);
 }
 
 }  // namespace gateline::realtime

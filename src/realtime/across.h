@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -37,13 +38,13 @@ class Claims {
     std::vector<std::array<std::size_t, 2>> ends_;
   };
   class Index;
-  struct Detour {
-    Ids trips, routes;
-    std::vector<TimeRange> periods;
-  };
+  /// By a trip's or route's ID, positions in `detours_`.
+  using Detoured = std::map<std::string, std::vector<std::size_t>, std::less<>>;
 
   Assignments updates_, positions_;
-  std::vector<Detour> detours_;
+  /// The periods of each.
+  std::vector<std::vector<TimeRange>> detours_;
+  Detoured detoured_trips_, detoured_routes_;
 };
 
 }  // namespace gateline::realtime

@@ -4,6 +4,17 @@
 #include <unordered_set>
 
 namespace gateline::records {
+namespace {
+
+/// Of one key's versions on each day, only the latest can decide the fate of another.
+std::vector<Key> latest_of_each_day(std::span<const Key> keys) {
+  std::vector<Key> latest{keys.begin(), keys.end()};
+  std::ranges::sort(latest, std::greater{}, [](const Key& key) { return std::pair{key.day, key.rank}; });
+  latest.erase(std::ranges::unique(latest, {}, &Key::day).begin(), latest.end());
+  return latest;
+}
+
+}  // namespace
 
 void Once::judge_first_key(std::span<const Key> fresh, std::span<const Key> known) {
   if (fresh.size() == 1 && known.empty()) return;
@@ -14,6 +25,7 @@ void Once::judge_first_key(std::span<const Key> fresh, std::span<const Key> know
   }
   std::unordered_set<std::uint32_t> contents;
   for (const Key& key : known) contents.insert(key.content);
+  const std::vector<Key> standing = latest_of_each_day(known);
   std::vector<Key> winners;
   for (const Key& key : fresh) {
     Fate& fate = fates_[key.ordinal];
@@ -24,7 +36,7 @@ void Once::judge_first_key(std::span<const Key> fresh, std::span<const Key> know
     }
     const auto is_rival = [&](const Key& other) { return within(key.day, other.day, shape_.window_days); };
     const Key* latest = nullptr;
-    for (const std::span<const Key> others : {known, std::span<const Key>{winners}}) {
+    for (const std::span<const Key> others : {std::span{standing}, std::span<const Key>{winners}}) {
       for (const Key& other : others) {
         if (is_rival(other) && (latest == nullptr || other.rank > latest->rank)) latest = &other;
       }
@@ -46,7 +58,7 @@ void Once::judge_first_key(std::span<const Key> fresh, std::span<const Key> know
     winners.push_back(key);
   }
   for (const Key& winner : winners) {
-    for (Key old : known) {
+    for (Key old : standing) {
       if (!within(winner.day, old.day, shape_.window_days)) continue;
       old.ordinal = winner.ordinal;
       const std::scoped_lock lock{mutex_};

@@ -1,6 +1,7 @@
 #include "records/stored.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "base/text.h"
@@ -105,15 +106,19 @@ Result<std::uint64_t> read_keys(lake::Store& store, const Shape& shape, const Pa
 
 Result<std::vector<Origin>> withdraw(const lake::FeedLog& log, lake::Transaction& transaction, const Shape& shape,
                                      std::span<const Key> replaced, std::span<Sums> sums) {
-  std::set<std::int32_t> days;
-  for (const Key& key : replaced) days.insert(key.day);
-  if (days.contains(kNoDay)) days = {kNoDay};
+  // By day, how many rows are to go at most.
+  std::map<std::int32_t, std::size_t> days;
+  for (const Key& key : replaced) ++days[key.day];
+  if (days.contains(kNoDay)) days = {{kNoDay, replaced.size()}};
   std::vector<Origin> origins;
-  for (const std::int32_t day : days) {
-    for (const Part& part : GL_TRY(list_parts(log, shape, day))) {
+  for (const auto [day, count] : days) {
+    const std::size_t enough = origins.size() + count;
+    const std::vector<Part> parts = GL_TRY(list_parts(log, shape, day));
+    // Most corrections are of recent records.
+    for (auto part = parts.rbegin(); part != parts.rend() && origins.size() < enough; ++part) {
       const std::size_t before = origins.size();
-      const Fates fates = GL_TRY(find_rows(log, shape, part, replaced, origins));
-      if (origins.size() > before) GL_TRY(rewrite(log, transaction, shape, part, fates, sums));
+      const Fates fates = GL_TRY(find_rows(log, shape, *part, replaced, origins));
+      if (origins.size() > before) GL_TRY(rewrite(log, transaction, shape, *part, fates, sums));
     }
   }
   std::ranges::sort(origins);

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/hash.h"
 #include "gtfs/rules/cells.h"
 #include "gtfs/rules/ongoing.h"
 #include "gtfs/rules/services.h"
@@ -35,6 +36,7 @@ class BlockOverlaps {
     if (trips_.index("block_id").distinct() == 0) return;
     ends_.resize(trips_.size());
     timed_.resize(trips_.size());
+    alike_.resize(services_.size(), kNone);
     context.trips.emplace_back([this](std::span<const Trip> trips, Findings& /*out*/) {
       for (const Trip& trip : trips) note(trip);
     });
@@ -47,6 +49,8 @@ class BlockOverlaps {
   }
 
  private:
+  static constexpr std::size_t kMostRemembered = 1 << 20;
+
   struct Run {
     Ends ends;
     std::int32_t trip;
@@ -82,7 +86,7 @@ class BlockOverlaps {
     std::map<std::pair<std::int32_t, Stay>, std::size_t> handovers;
     for (const auto& [at, run] : std::views::enumerate(runs_)) {
       const auto [first, last] = run.ends;
-      const std::int32_t service = Services::of(trips_[run.trip]);
+      const std::int32_t service = first_alike(Services::of(trips_[run.trip]));
       for (const Ongoing::Lane& lane : ongoing_.after(first.arrival)) {
         const std::optional<Date> date = shared_date(lane.kind, service);
         if (!date) continue;
@@ -109,10 +113,25 @@ class BlockOverlaps {
     out.add_unsampled(kOverlap, kTrips, overlaps);
   }
 
+  /// The first service seen that has the same dates. Some feeds have one for each trip.
+  std::int32_t first_alike(std::int32_t service) {
+    if (service == kNone) return kNone;
+    if (alike_[service] != kNone) return alike_[service];
+    const auto fields = [](const DateRun& run) {
+      return std::array<int, 3>{run.first.days, run.last.days, run.weekdays};
+    };
+    std::uint64_t hash = 0;
+    for (const DateRun& run : services_.dates(service)) hash = hash_bytes(bytes_of(fields(run)), hash);
+    return alike_[service] = by_dates_.insert(hash, service, [&](std::int32_t other) {
+      return std::ranges::equal(services_.dates(service), services_.dates(other), {}, fields, fields);
+    });
+  }
+
   std::optional<Date> shared_date(std::int32_t one, std::int32_t other) {
     const std::span<const DateRun> a = services_.dates(one), b = services_.dates(other);
     if (a.empty() || b.empty() || a.back().last < b.front().first || b.back().last < a.front().first)
       return std::nullopt;
+    if (shared_dates_.size() == kMostRemembered) shared_dates_.clear();
     const auto [known, is_new] =
         shared_dates_.try_emplace(std::int64_t{std::min(one, other)} << 32 | std::max(one, other));
     if (is_new) known->second = services_.first_shared_date(one, other);
@@ -127,6 +146,9 @@ class BlockOverlaps {
 
   std::vector<Run> runs_;
   Ongoing ongoing_;
+  /// By service, what first_alike() has found.
+  std::vector<std::int32_t> alike_;
+  TagMap by_dates_;
   std::unordered_map<std::int64_t, std::optional<Date>> shared_dates_;
   std::size_t samples_ = 0;
 };

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gtfs/rules/cells.h"
+#include "gtfs/rules/listings.h"
 #include "gtfs/rules/streamed.h"
 
 namespace gateline::gtfs {
@@ -50,14 +51,14 @@ class Headsigns {
     std::uint64_t key = 0;
     for (const Trip& trip : trips) {
       if (trip.size() < 2) continue;
-      for (std::int32_t row = trip.trip; row != kNone && std::cmp_less(row, end); row = ids.next(row)) {
+      for_each_listing(ids, trip.trip, [&](std::int32_t row) {
         const std::string_view text = trips_[row].text("trip_headsign");
-        if (text.empty()) continue;
+        if (text.empty() || std::cmp_greater_equal(row, end)) return;
         if (is_round(trip)) end = row;
         if (text != headsign) key = key_of(text);
         headsign = text;
         find_hits(trip, row, key, hits);
-      }
+      });
     }
     const std::scoped_lock lock{mutex_};
     end_ = std::min<std::size_t>(end_, end);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <vector>
 
@@ -33,14 +34,16 @@ class Placement {
     if (clash_) return;
     longer_.clear();
     const Chain* cheapest = nullptr;
-    auto chain = chains_.begin();
-    for (const Match& match : matches) {
+    auto chain = stops_ == 0 ? chains_.end() : chains_.begin();
+    const auto ahead =
+        stops_ == 0 ? matches.begin() : std::ranges::lower_bound(matches, chain->last.along, {}, &Match::along);
+    for (const Match& match : std::span{ahead, matches.end()} | std::views::take(kMostChains)) {
       for (; chain != chains_.end() && chain->last.along <= match.along; ++chain) {
         if (cheapest == nullptr || chain->cost < cheapest->cost) cheapest = &*chain;
       }
-      if (stops_ == 0) {
+      if (cheapest == nullptr) {
         longer_.emplace_back(match, match, match.away);
-      } else if (cheapest != nullptr) {
+      } else {
         longer_.emplace_back(cheapest->first, match, cheapest->cost + match.away);
       }
     }
@@ -54,6 +57,9 @@ class Placement {
   [[nodiscard]] const Match& first() const { return best().first; }
 
  private:
+  /// Of a shape that passes a stop more often, only the earliest passes are tried, which is enough to find a clash.
+  static constexpr std::size_t kMostChains = 64;
+
   /// The best way to place the stops so far that ends at `last`.
   struct Chain {
     Match first, last;

@@ -178,6 +178,9 @@ std::optional<Date> Services::first_shared_date(std::int32_t one, std::int32_t o
     }
     auto& spent = a.last < b.last ? left : right;
     spent = spent.subspan(1);
+    // One service may have far more runs than the other.
+    if (const Date from = std::max(a.first, b.first); !spent.empty() && spent.front().last < from)
+      spent = {std::ranges::lower_bound(spent, from, {}, &DateRun::last), spent.end()};
   }
   return std::nullopt;
 }

@@ -90,6 +90,7 @@ class Matcher {
   void forget_passes() {
     passes_.clear();
     pass_starts_ = {0};
+    nearest_passes_.clear();
     known_places_ = TagMap{64};
   }
 
@@ -104,9 +105,9 @@ class Matcher {
       pass_starts_.push_back(passes_.size());
     }
     const std::span found{passes_.data() + pass_starts_[known], passes_.data() + pass_starts_[known + 1]};
-    if (static_cast<double>(found.size()) > most_matches_ && is_reportable(at)) {
-      report(kTooManyMatches, at, nearest_of(found), found.size());
-    }
+    const bool too_many = static_cast<double>(found.size()) > most_matches_;
+    if (known == next) nearest_passes_.push_back(too_many ? &nearest_of(found) - found.data() : 0);
+    if (too_many && is_reportable(at)) report(kTooManyMatches, at, found[nearest_passes_[known]], found.size());
     return found;
   }
 
@@ -183,8 +184,8 @@ class Matcher {
   // The shape at hand.
   ShapeIndex index_;
   std::vector<Match> passes_;
-  /// Where the passes of each known place begin.
-  std::vector<std::size_t> pass_starts_;
+  /// Where the passes of each known place begin, and which of them is the nearest if they are too many.
+  std::vector<std::size_t> pass_starts_, nearest_passes_;
   TagMap known_places_;
   std::unordered_set<std::string_view> reported_;
 

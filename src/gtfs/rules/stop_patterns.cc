@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "gtfs/rules/listings.h"
+
 namespace gateline::gtfs {
 namespace {
 
@@ -56,9 +58,9 @@ void StopPatterns::note(std::span<const Trip> trips) {
   for (const Trip& trip : trips) {
     if (!trip.has_column("stop_id")) return;
     const std::uint64_t hash = hash_values(trip.reals("shape_dist_traveled"), hash_stops(trip));
-    for (std::int32_t row = trip.trip; row != kNone; row = ids.next(row)) {
+    for_each_listing(ids, trip.trip, [&](std::int32_t row) {
       if (shapes.first(row) != kNone) sightings.emplace_back(&trip, hash, row, shapes.first(row));
-    }
+    });
   }
   const std::scoped_lock lock{mutex_};
   for (const auto& [trip, hash, row, shape] : sightings) note(*trip, hash, row, shape);

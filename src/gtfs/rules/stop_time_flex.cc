@@ -4,6 +4,7 @@
 
 #include "gtfs/rules/cells.h"
 #include "gtfs/rules/common.h"
+#include "gtfs/rules/listings.h"
 #include "gtfs/rules/ongoing.h"
 #include "gtfs/rules/streamed.h"
 #include "gtfs/rules/zones.h"
@@ -144,20 +145,19 @@ constexpr Rule kContinuousWithWindow =
 void check_continuous(const Feed& feed, const Trip& trip, Findings& out) {
   const View trips = feed.rows<kTrips>();
   const View routes = feed.rows<kRoutes>();
-  // Rows that repeat a trip_id or route_id each count, as in the canonical validator.
-  for (std::int32_t row = trip.trip; row != kNone; row = trips.index("trip_id").next(row)) {
-    for (std::int32_t at = trips[row].parent("route_id"); at != kNone; at = routes.index("route_id").next(at)) {
+  for_each_listing(trips.index("trip_id"), trip.trip, [&](std::int32_t row) {
+    for_each_listing(routes.index("route_id"), trips[row].parent("route_id"), [&](std::int32_t at) {
       const Row route = routes[at];
       const auto allows = [&](Name<kRoutes, integer_kind> field) {
         return route.has(field) && choice(route, field) != kNotAvailable && choice(route, field) != kUnlisted;
       };
-      if (!allows("continuous_pickup") && !allows("continuous_drop_off")) continue;
+      if (!allows("continuous_pickup") && !allows("continuous_drop_off")) return;
       for (const Call call : trip | std::views::filter(has_window)) {
         out.add<kContinuousWithWindow>(call.at(), route.line(), trip.id, call.line(), call.time(kStart),
                                        call.time(kEnd));
       }
-    }
-  }
+    });
+  });
 }
 
 constexpr Rule kOverlappingZones = error(
@@ -167,12 +167,8 @@ constexpr Rule kOverlappingZones = error(
     "A trip serves two overlapping zones at the same time and in the same way, so it is unclear which applies.",
     "Separate the zones or their windows, or merge the zones into one.");
 
-void check_zone_pair(const Trip& trip, Call one, Call other, Findings& out) {
-  if (one.integer("pickup_type") != other.integer("pickup_type") &&
-      one.integer("drop_off_type") != other.integer("drop_off_type"))
-    return;
+void report_zones(const Trip& trip, Call one, Call other, Findings& out) {
   if (one.index() > other.index()) std::swap(one, other);
-  if (one.time(kStart) >= other.time(kEnd) || other.time(kStart) >= one.time(kEnd)) return;
   out.add<kOverlappingZones>(other.at("location_id"), trip.id, one.integer("stop_sequence"), one.text("location_id"),
                              one.time(kStart), one.time(kEnd), other.integer("stop_sequence"),
                              other.text("location_id"), other.time(kStart), other.time(kEnd));
@@ -184,15 +180,32 @@ void check_zones(const Zones& zones, const Trip& trip, Findings& out) {
                                      return call.has(kStart) && call.has(kEnd) && call.parent("location_id") != kNone &&
                                             choice(call, "pickup_type") >= 0 && choice(call, "drop_off_type") >= 0;
                                    }));
-  std::ranges::sort(calls, {}, [](Call call) { return call.time(kStart); });
+  std::ranges::sort(calls, {}, [](Call call) { return std::pair{call.time(kStart), call.time(kEnd)}; });
+  // A lane has the calls with one zone and the same two types, so that they overlap a later call all or none.
   Ongoing ongoing;
+  std::size_t samples = 0;
   for (const auto [at, call] : std::views::enumerate(calls)) {
     const std::int32_t zone = call.parent("location_id");
+    const int pickup = call.integer("pickup_type"), drop_off = call.integer("drop_off_type");
     for (const Ongoing::Lane& lane : ongoing.after(call.time(kStart).seconds)) {
-      if (lane.kind == zone || !zones.overlap(lane.kind, zone)) continue;
-      for (const Ongoing::Span& span : lane.spans) check_zone_pair(trip, calls[span.item], call, out);
+      const Call like = calls[lane.spans.front().item];
+      if (like.parent("location_id") == zone || !zones.overlap(like.parent("location_id"), zone)) continue;
+      if (like.integer("pickup_type") != pickup && like.integer("drop_off_type") != drop_off) continue;
+      if (call.time(kEnd) < call.time(kStart)) {
+        // A window that runs backwards meets only those that start before its end.
+        for (const Ongoing::Span& span : lane.spans) {
+          if (calls[span.item].time(kStart) < call.time(kEnd)) report_zones(trip, calls[span.item], call, out);
+        }
+        continue;
+      }
+      const std::size_t sampled = std::min(lane.spans.size(), Notice::kMostSamples - samples);
+      for (const Ongoing::Span& span : std::span{lane.spans}.first(sampled))
+        report_zones(trip, calls[span.item], call, out);
+      samples += sampled;
+      out.add_unsampled(kOverlappingZones, kStopTimes, lane.spans.size() - sampled);
     }
-    ongoing.add(zone, {call.time(kEnd).seconds, static_cast<std::int32_t>(at)});
+    constexpr int kTypes = kByDriver + 1;
+    ongoing.add((zone * kTypes + pickup) * kTypes + drop_off, {call.time(kEnd).seconds, static_cast<std::int32_t>(at)});
   }
 }
 

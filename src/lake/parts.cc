@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "lake/committed_rows.h"
 #include "lake/layout.h"
 
 namespace gateline::lake {
@@ -13,16 +14,6 @@ constexpr std::string_view kStem = "part-";
 ColumnValues slice(const ColumnValues& values, std::size_t first, std::size_t rows) {
   const auto part = [&](auto all) { return all.empty() ? all : all.subspan(first, rows); };
   return {part(values.defined), part(values.integers), part(values.reals), part(values.texts)};
-}
-
-/// The merged part that took the place of a commit's file, or else that file.
-Result<std::string> successor_of(Store& store, const std::string& key, std::uint64_t sequence) {
-  if (GL_TRY(store.exists(key))) return key;
-  for (std::string& other : GL_TRY(store.list(key.substr(0, key.rfind('/') + 1)))) {
-    const std::optional<PartRange> range = PartRange::of(other);
-    if (range && range->first <= sequence && sequence <= range->last) return std::move(other);
-  }
-  return key;
 }
 
 }  // namespace
@@ -60,14 +51,8 @@ Result<> read_by_run(Store& store, std::string_view key, std::span<const ColumnS
 
 Result<> read_committed(Store& store, const Entry& commit, std::string_view root, std::span<const ColumnSpec> columns,
                         const std::function<Result<>(const ParquetBatch&)>& visit) {
-  for (const CommittedFile& file : commit.files) {
-    if (!file.key.starts_with(root)) continue;
-    GL_TRY(read_by_run(store, GL_TRY(successor_of(store, file.key, commit.sequence)), columns,
-                       [&](const ParquetBatch& batch, std::string_view run_id) {
-                         return run_id == commit.run_id ? visit(batch) : Result<>{};
-                       }));
-  }
-  return {};
+  return read_committed(store, std::array{&commit}, root, columns,
+                        [&](const ParquetBatch& batch, const Entry& /*commit*/) { return visit(batch); });
 }
 
 }  // namespace gateline::lake

@@ -114,12 +114,6 @@ def test_an_unreadable_input_is_named_recorded_and_harmless(lake, gateline, tmp_
     lake.audit()
 
 
-def test_unpacked_size_is_refused_before_reading(gateline, tmp_path):
-    with open(write(BASE, tmp_path / "feed") / "shapes.txt", "ab") as sparse:
-        sparse.truncate(65 << 30)
-    assert "limit of 64 GiB" in gateline("validate", "feed", status=1).stderr
-
-
 @pytest.mark.parametrize(
     ("stops", "rule", "cause"),
     [

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "base/file.h"
+#include "base/settings_file.h"
 #include "base/text.h"
 
 namespace gateline::fetch {
@@ -13,7 +13,7 @@ Result<std::string> Secret::read() const {
       file.empty() ? "the environment variable " + printable(variable) : "the file " + printable(file);
   std::string stored;
   if (!file.empty()) {
-    Result<std::string> content = read_file(file);
+    Result<std::string> content = read_settings_file(file);
     if (!content) return fail(Blame::usage, "{}", content.error().message);
     stored = *std::move(content);
   } else if (const char* value = std::getenv(variable.c_str())) {

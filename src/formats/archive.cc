@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/text.h"
 #include "formats/zip.h"
 
 namespace gateline {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::size_t kMostEntries = 1'000'000;
 
 class Folder final : public Archive {
  public:
@@ -18,7 +21,7 @@ class Folder final : public Archive {
   Result<> list() {
     std::error_code error;
     for (fs::recursive_directory_iterator at{root_, fs::directory_options::skip_permission_denied, error}, end;
-         !error && at != end; at.increment(error)) {
+         !error && at != end && entries_.size() <= kMostEntries; at.increment(error)) {
       if (at.depth() >= 1) at.disable_recursion_pending();
       std::error_code vanished;
       if (!at->is_regular_file(vanished)) continue;
@@ -53,6 +56,8 @@ Result<std::unique_ptr<Archive>> Archive::open(const std::string& path) {
   } else {
     archive = GL_TRY(open_zip(path));
   }
+  if (archive->entries_.size() > kMostEntries)
+    return refuse("the input has more than the limit of {} files", grouped(kMostEntries));
   std::erase_if(archive->entries_, is_side_file);
   std::ranges::stable_sort(archive->entries_, {}, &Entry::name);
   return archive;

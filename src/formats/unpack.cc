@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "formats/archive.h"
 #include "formats/inflate.h"
+#include "formats/input_size.h"
 #include "formats/pages.h"
 
 namespace gateline {
@@ -99,6 +100,7 @@ class MemoryFile {
 SourcePtr unzstd(SourcePtr packed) { return std::make_unique<Unzstd>(std::move(packed)); }
 
 Result<std::vector<Member>> unpack(const Opener& input, const std::string& path, const Encoding& encoding) {
+  GL_TRY(InputSize{}.add_file(path));
   if (const std::string start = GL_TRY(start_of(input)); !is_zip(start)) {
     Member only = member("", input, encoding);
     if (!is_gzip(start) && !is_zstd(start) && start != pages::kFirstLine && encoding.name().empty()) only.path = path;
@@ -111,7 +113,8 @@ Result<std::vector<Member>> unpack(const Opener& input, const std::string& path,
   }
   const std::shared_ptr<Archive> zip = GL_TRY(Archive::open(copy ? copy->path() : path));
   std::vector<Member> members;
-  for (const Archive::Entry& entry : zip->entries()) {
+  for (InputSize unpacked; const Archive::Entry& entry : zip->entries()) {
+    GL_TRY(unpacked.add(entry.size));
     if (entry.name == "[Content_Types].xml") return fail(Blame::data, "it is a workbook; save the sheet as CSV");
     members.push_back(member(to_utf8(entry.name), [copy, zip, &entry] { return zip->read(entry); }, encoding));
   }

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "base/format.h"
-#include "base/limits.h"
+#include "formats/input_size.h"
 #include "gtfs/schema_rules.h"
 
 namespace gateline::gtfs {
@@ -94,14 +94,11 @@ bool Files::needs(const Table& table) const {
 Result<Files> find_files(const Archive& archive, bool is_folder, Findings& out) {
   const std::string_view root = GL_TRY(find_root(archive, is_folder, out));
   Files files;
-  std::uint64_t unpacked = 0;
+  InputSize unpacked;
   for (const Archive::Entry& entry : archive.entries()) {
     if (folder_of(entry) != root) continue;
     const std::string_view name = base_name(entry);
-    if (entry.size > limits::kUnpackedBytes - unpacked) {
-      return refuse("the input unpacks to more than the limit of {} GiB", limits::kUnpackedBytes >> 30);
-    }
-    unpacked += entry.size;
+    GL_TRY(unpacked.add(entry.size));
     if (!entry.unusual_method.empty()) out.add<kUnusualCompression>(Where{}.in_file(name), name, entry.unusual_method);
 
     const Table* table = table_in(entry);

@@ -192,7 +192,9 @@ class Envelope {
       return fail(Blame::usage, "paging.next must name a string or a number, and {} is neither",
                   printable(paging_.next));
     }
-    if (next.size() > kLongestCursor || !is_utf8(next)) return fail(Blame::outside, "its cursor or link is unusable");
+    if (next.size() > kLongestCursor)
+      return fail(Blame::outside, "its cursor or link is longer than the limit of {} KiB", kLongestCursor >> 10);
+    if (!is_utf8(next)) return fail(Blame::outside, "its cursor or link is not UTF-8");
     if (!is_link || next.empty()) return next;
     const Result<std::string> url = fetch::resolve_url(response_.url, next);
     if (!url) return fail(Blame::outside, "its next link is not an http or https URL");

@@ -6,6 +6,7 @@
 #include "base/format.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "formats/input_size.h"
 #include "formats/pipe.h"
 #include "lake/layout.h"
 
@@ -53,6 +54,13 @@ Result<Raw> copy(Result<SourcePtr> opened, lake::Upload& upload, const records::
   return Raw{.sha256 = hash.hex()};
 }
 
+/// An input that is past the limit as it lies is not worth its room in the lake.
+Result<> check_size(const std::string& input, std::span<const std::string> files) {
+  InputSize size;
+  for (const std::string& file : files) GL_TRY(size.add_file(formatted("{}/{}", input, file)));
+  return size.add_file(input);
+}
+
 /// Keeps the input's own extension, if it is a plain one.
 std::string extension_of(const std::string& path) {
   const std::string extension = ascii_lower(std::filesystem::path{path}.extension().string());
@@ -79,6 +87,7 @@ Archiving::Archiving(const lake::FeedLog& log, const lake::Run& run, std::string
                      Raw last, const records::Seal* seal, Opener open) {
   const auto stage = [&log, &run, seal, input = std::move(input), open = std::move(open), files,
                       last](std::deque<lake::Upload>& uploads) -> Result<Raw> {
+    if (!open) GL_TRY(check_size(input, files));
     Raw raw;
     if (files.empty()) {
       raw = GL_TRY(copy(open ? open() : open_input(input), uploads.emplace_back(log), seal));

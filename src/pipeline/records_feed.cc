@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/settings_file.h"
 #include "base/text.h"
 #include "lake/layout.h"
 #include "lake/local_copy.h"
@@ -27,7 +28,7 @@ Result<records::Seal> load_key(const FeedConfig& feed) {
                 "one; keep it safe, and put it in GATELINE_KEY or in a file that the config names as key_file. A "
                 "feed without card data can say card_data = false");
   }
-  const Result<std::string> digits = is_set ? Result<std::string>{variable} : read_file(feed.key_file);
+  const Result<std::string> digits = is_set ? Result<std::string>{variable} : read_settings_file(feed.key_file);
   Result<records::Seal> seal = digits ? records::Seal::from_hex(*digits) : std::unexpected(digits.error());
   if (!seal) return fail(Blame::usage, "{}: {}", is_set ? "GATELINE_KEY" : "key_file", seal.error().message);
   return seal;

@@ -35,9 +35,14 @@ std::optional<Refusal> read(std::string_view bytes, FeedEntity& entity, Decoded&
     rows += entity.alert->informed_entities.size();
     for (const auto& periods : entity.alert->periods) rows += periods.size();
   }
-  if (bytes.size() > kMostEntityBytes || rows * bytes.size() > kMostSpreadBytes)
-    return Refusal{"realtime_malformed_entity", "",
-                   formatted("The entity has {}, which is past the limit", counted(bytes.size(), "byte"))};
+  const auto too_large = [&](std::string_view how, std::size_t limit, std::string_view unit) {
+    return Refusal{
+        "realtime_malformed_entity", "",
+        formatted("The entity has {}, {} past the limit of {} {}", counted(bytes.size(), "byte"), how, limit, unit)};
+  };
+  if (bytes.size() > kMostEntityBytes) return too_large("which is", kMostEntityBytes >> 20, "MiB");
+  if (rows * bytes.size() > kMostSpreadBytes)
+    return too_large(formatted("which times its {} is", counted(rows, "row")), kMostSpreadBytes >> 30, "GiB");
   if (decoded.is_broken)
     return Refusal{"realtime_malformed_entity", "", "A field runs past the end of its message, or has no valid tag"};
   for (const auto& [kind, field, value] : decoded.oddities) {

@@ -13,7 +13,8 @@ namespace {
 Result<> unpack(std::string_view packed, Buffer<char>& into) {
   const SourcePtr source = gunzip(std::make_unique<MemorySource>(packed));
   while (GL_TRY(source->read_onto(into, 1 << 18)) > 0) {
-    if (into.size() > kMostSnapshotBytes) return refuse("it unpacks to over {} MB", kMostSnapshotBytes >> 20);
+    if (into.size() > kMostSnapshotBytes)
+      return refuse("it unpacks to more than the limit of {} MiB", kMostSnapshotBytes >> 20);
   }
   return {};
 }

@@ -3,7 +3,8 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "base/file.h"
+#include "base/limits.h"
+#include "base/settings_file.h"
 #include "base/text.h"
 #include "records/built_in.h"
 
@@ -67,6 +68,17 @@ const BuiltIn* find_built_in(std::string_view kind) {
   return found == kBuiltIns.end() ? nullptr : found;
 }
 
+Result<Json> read_schema(const std::string& path) {
+  bool is_too_deep = false;
+  Json schema =
+      Json::parse(GL_TRY(read_settings_file(path)), [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+        is_too_deep |= depth > limits::kJsonDepth;
+        return !is_too_deep;
+      });
+  if (is_too_deep) return fail(Blame::usage, "it nests more than {} deep", limits::kJsonDepth);
+  return schema;
+}
+
 Result<> add_schema(const Json& schema, Json& document) {
   if (const std::string base = schema.value("gateline", Json::object()).value("extends", ""); !base.empty()) {
     const BuiltIn* built_in = find_built_in(base);
@@ -77,6 +89,8 @@ Result<> add_schema(const Json& schema, Json& document) {
   GL_TRY(lift(schema, kOfSchema, document));
   std::vector<std::string> names;
   for (const Json& field : schema.value("fields", Json::array())) {
+    // One too many is enough for the contract to be refused.
+    if (names.size() > limits::kColumns) break;
     const std::string name = field.at("name");
     if (std::ranges::contains(names, name)) return fail(Blame::usage, "two fields are named {}", printable(name));
     GL_TRY(lift(field, kOfField, document["fields"][names.emplace_back(name)]));
@@ -93,7 +107,7 @@ Result<Json> read_document(const ContractRequest& request) {
   if (const BuiltIn* built_in = find_built_in(request.kind)) {
     GL_TRY(add_schema(Json::parse(built_in->schema), document));
   } else if (std::error_code error; std::filesystem::is_regular_file(request.kind, error)) {
-    GL_TRY(add_schema(Json::parse(GL_TRY(read_file(request.kind))), document));
+    GL_TRY(add_schema(GL_TRY(read_schema(request.kind)), document));
   } else {
     return fail(Blame::usage, "there is no such file; a kind is {}", kKinds);
   }

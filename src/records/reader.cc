@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "base/packing.h"
 #include "base/text.h"
 #include "formats/csv_scan.h"
@@ -52,7 +53,7 @@ Result<> Reader::read(Cutter::Block& block, const Layout& layout) {
     const std::optional<std::string>& constant = contract_.fields[slot].constant;
     const Notation notation = layout.notations[slot];
     if (constant || (is_csv && layout.columns[slot] == kNone)) {
-      const Cell cell = constant ? Cell{*constant, json::Kind::string} : Cell{};
+      const Cell cell = constant ? Cell{texts_.keep(*constant), json::Kind::string} : Cell{};
       read_field(slot, {}, [&](std::size_t /*row*/) { return cell; });
     } else if (is_csv) {
       const int column = layout.columns[slot];
@@ -156,7 +157,10 @@ void Reader::split_json(const Rows& rows) {
     if (json_.read(record, members_)) {
       split_object(row, record);
     } else if (is_utf8(record)) {
-      reject(row, kMalformed, kNone, "The record is not one whole JSON object.");
+      const bool may_be_deep = std::ranges::count(record, '[') + std::ranges::count(record, '{') > limits::kJsonDepth;
+      reject(row, kMalformed, kNone,
+             formatted("The record is not one whole JSON object{}.",
+                       may_be_deep ? formatted(", or a value nests more than {} deep", limits::kJsonDepth) : ""));
     } else {
       reject(row, kBadEncoding, kNone, std::string{kNotUtf8});
     }

@@ -1,5 +1,7 @@
 """`gateline catalog` and `gateline sql`. Spark runs its definitions in heavy/."""
 
+import csv
+import io
 import json
 import os
 import pty
@@ -167,11 +169,30 @@ def test_formats(full, gateline):
     assert gateline("sql", "--format", "csv", input="select count(*) n\nfrom stops;").stdout == "n\n4\n"
 
 
+def test_csv_holds_no_formula(full, gateline):
+    cells = {
+        "'=1+1'": "'=1+1",
+        "' @A1'": " '@A1",
+        "'-2+3'": "'-2+3",
+        "'a;+b'": "a;'+b",
+        "'a,=b'": "a,=b",
+        """'"' || chr(10) || '=b'""": "\"\n'=b",
+        "'Bay-Main'": "Bay-Main",
+        "-2.75": "-2.75",
+        "-1e-9": "-1e-09",
+    }
+    query = f"""select 1 as "=head", {", ".join(cells)} from range(5000)"""
+    header, *lines = csv.reader(io.StringIO(gateline("sql", query, "--format", "csv").stdout))
+    assert header[0] == "'=head" and lines == [["1", *cells.values()]] * 5000
+    assert gateline("sql", "copy (select '=1' as a) to '/dev/stdout'").stdout == "a\n=1\n"
+
+
 def test_a_mistake_stops_the_query(full, gateline):
     for flags in ((), ("--format", "json")):
         done = gateline("sql", "from stop_time; select 42", *flags, status=2)
         assert "stop_times" in done.stderr and "42" not in done.stdout
     assert "lake" in gateline("sql", "select 1", "--lake", "nowhere", status=2).stderr
+    assert "gateline dbt" in gateline("sql", "from fct_daily_service", status=2).stderr
     assert "gateline dbt" in gateline("sql", "select 1", "--dir", "nowhere", status=2).stderr
 
 

@@ -1,10 +1,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <iostream>
 
 #include "cli/companion.h"
 #include "cli/dbt.h"
+#include "formats/spreadsheet.h"
 #include "ops/catalog_dbt.h"
 #include "ops/catalog_duckdb.h"
 #include "ops/catalog_query.h"
@@ -26,6 +28,21 @@ Result<std::optional<std::string>> query_of(const Arguments& arguments) {
   if (arguments.has("QUERY")) return arguments.get("QUERY");
   if (isatty(STDIN_FILENO) != 0 && arguments.get("--format") != "json") return std::nullopt;
   return std::string{std::istreambuf_iterator<char>{std::cin}, {}};
+}
+
+Result<int> run_for_spreadsheet(std::vector<std::string> words) {
+  FormulaGuard guard;
+  const int status = GL_TRY(run_companion(std::move(words), [&](std::string_view piece) {
+    print(guard.take(piece));
+    std::fflush(stdout);
+  }));
+  print(guard.finish());
+  return status;
+}
+
+bool names_mart(std::string_view query) {
+  const std::string text = ascii_lower(query);
+  return text.contains("fct_") || text.contains("dim_");
 }
 
 Result<int> run(const Arguments& arguments) {
@@ -53,7 +70,12 @@ Result<int> run(const Arguments& arguments) {
   if (format == "text" || (format.empty() && query)) words.emplace_back("-box");
   if (query)
     words.insert(words.end(), {"-f", GL_TRY(hand_over(format == "json" ? ops::duckdb_json_lines(*query) : *query))});
-  return GL_TRY(run_companion(std::move(words))) == 0 ? 0 : std::to_underlying(Blame::usage);
+  // A shell needs its terminal for the prompt.
+  const bool is_guarded = format == "csv" && (query || isatty(STDOUT_FILENO) == 0);
+  if (GL_TRY(is_guarded ? run_for_spreadsheet(std::move(words)) : run_companion(std::move(words))) == 0) return 0;
+  if (marts.empty() && names_mart(query.value_or("")))
+    complain("the marts are not built yet; `gateline dbt` builds them");
+  return std::to_underlying(Blame::usage);
 }
 
 }  // namespace
@@ -62,13 +84,17 @@ Command sql_command() {
   return {"sql",
           "Query the lake and its marts with DuckDB",
           {{"QUERY", "SQL", "What to run (default: a shell, or what comes on standard input)"},
-           {"--format", "FORMAT", "What to print (default: text)", {"text", "json", "csv"}},
+           {"--format",
+            "FORMAT",
+            "What to print (default: text). In csv, an apostrophe keeps a spreadsheet from taking text for a formula",
+            {"text", "json", "csv"}},
            {"--feed", "ID", "Have the lake's tables show only this feed"},
            option::kDbtFolder,
            option::kLake,
            option::kConfig,
            option::kThreads},
-          run};
+          run,
+          {R"("select stop_id, stop_name from stops" --feed metro)", R"("show tables")"}};
 }
 
 }  // namespace gateline::cli

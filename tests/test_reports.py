@@ -351,6 +351,12 @@ def test_rule_reference_is_current(gateline):
 # report.html.
 
 
+def test_page_of_a_blocked_feed_leads_with_the_cause(page):
+    html = page(feed(trips=cells(2, route_id="R9")), status=1)
+    verdict = html[html.index('id="verdict"') : html.index("</section>")]
+    assert "trips.txt:2: No row of routes.txt has this route_id." in verdict
+
+
 def test_page_shows_fifty_rows_of_a_finding(page):
     html = page(feed(bad_urls(60)))
     assert html.count("<mark>nowhere</mark>") == 50

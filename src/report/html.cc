@@ -39,6 +39,28 @@ json sample_data(const Rule& rule, const Sample& sample) {
           {"details", std::move(details)}};
 }
 
+/// Less the backticks that mark code on a terminal.
+std::string prose(std::string_view text) {
+  std::string plain{text};
+  std::erase(plain, '`');
+  return plain;
+}
+
+/// The first example of each of the few gravest things that block the feed.
+json causes_data(std::span<const Entry> entries) {
+  constexpr std::size_t kMostCauses = 3;
+  json causes = json::array();
+  for (const Entry& entry : entries | std::views::take(kMostCauses)) {
+    if (entry.tier != Tier::p0 || entry.findings.empty()) continue;
+    const Sample& sample = *entry.findings.front().sample;
+    causes.push_back({{"anchor", anchor_of(entry)},
+                      {"code", entry.rule->code},
+                      {"location", printable(location_of(sample), 60)},
+                      {"message", printable(message_of(*entry.rule, sample))}});
+  }
+  return causes;
+}
+
 /// The first part of an entry's samples is in view, and the second is folded away.
 json entry_data(const Entry& entry) {
   constexpr std::size_t kMostShown = 50;
@@ -55,8 +77,8 @@ json entry_data(const Entry& entry) {
           {"tier", name_of(entry.tier)},
           {"domain", name_of(rule.domain)},
           {"severity", ascii_lower(name_of(rule.severity))},
-          {"summary", rule.summary},
-          {"fix", rule.fix},
+          {"summary", prose(rule.summary)},
+          {"fix", prose(rule.fix)},
           {"waived", entry.waiver.has_value()},
           {"waiver", printable(entry.waiver.value_or(""))},
           {"total", entry.total},
@@ -140,6 +162,7 @@ std::string report_html(const gtfs::Judgement& judgement, const Run& run) {
             {"input", input},
             {"date", run.date.iso()},
             {"verdict", {{"code", verdict.code}, {"headline", verdict.headline}, {"grounds", verdict.grounds}}},
+            {"causes", causes_data(entries)},
             {"matrix",
              matrix_data([&](Tier tier, Domain domain) { return count_findings(judgement.notices, tier, domain); })},
             {"figures", figures_data(overview.counts)},

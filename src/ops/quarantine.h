@@ -15,8 +15,18 @@ struct LedgerFilter {
   /// P0, P1, P2 or empty.
   std::string tier;
   std::optional<Date> from, to;
-  /// Text columns, and the value that each must have.
+  /// Text columns, and the value that each must have: in the entry, or for its rule and reason, in its last replay.
   std::vector<std::pair<std::string, std::string>> equal;
+};
+
+/// What the last replay of an entry came to.
+struct Resolution {
+  std::string resolution;
+  /// Why it is still set aside, if it is.
+  std::string rule_id, reason_code, message;
+
+  auto operator<=>(const Resolution&) const = default;
+  [[nodiscard]] bool is_settled() const { return resolution != "quarantined"; }
 };
 
 /// A row of `quarantine`, valid during the call that is given it.
@@ -24,6 +34,8 @@ struct LedgerEntry {
   std::string_view feed_id, tier;
   const lake::ParquetBatch& batch;
   std::size_t row;
+  /// Null unless it has been replayed.
+  const Resolution* replayed;
 
   [[nodiscard]] bool is_sealed() const;
   /// Nothing for a sealed one, unless the seal is given.

@@ -1,11 +1,15 @@
 """Usage, exit statuses, the config, and the stand-in for the canonical validator."""
 
+import contextlib
 import fcntl
 import json
 import os
 import pty
 import re
+import shlex
+import struct
 import subprocess
+import termios
 
 import pytest
 
@@ -39,6 +43,12 @@ def test_fail_on(gateline, tmp_path, flags, statuses):
     ("words", "message"),
     [
         ("valdate feed.zip", "Did you mean validate?"),
+        ("validate feed.zip --ouput report", "there is no option --ouput. Did you mean --output?"),
+        ("ingest feed.zip --fed=metro", "there is no option --fed. Did you mean --feed?"),
+        ("validate feed.zip --format jsn", "--format is one of text, json, ndjson, sarif, and not 'jsn'"),
+        ("sql select 1", "'1' is one argument too many"),
+        ("status metro", "'metro' needs an option before it, such as --feed"),
+        ("diff feed.zip taps.zip", "versions in the lake, not files"),
         ("validate nowhere.zip", "no file or folder"),
         ("validate feed.zip -d 02/03/2026", "YYYY-MM-DD"),
         ("validate feed.zip --encoding klingon", "unknown encoding"),
@@ -116,6 +126,50 @@ def test_colour_and_progress_appear_on_a_terminal_only(gateline, tmp_path):
         while b"unchanged" not in shown:
             shown += os.read(screen, 4096)
     assert b"\x1b[1m" in shown
+
+
+def on_a_terminal(columns, folder, *words):
+    screen, terminal = pty.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 50, columns, 0, 0))
+    shown = b""
+    with subprocess.Popen([PROGRAM, *words], cwd=folder, stdout=terminal, env=os.environ | {"NO_COLOR": "1"}):
+        os.close(terminal)
+        with contextlib.suppress(OSError):  # The end of a terminal's output is an error.
+            while piece := os.read(screen, 4096):
+                shown += piece
+    os.close(screen)
+    return shown.decode().splitlines()
+
+
+def test_text_fits_the_terminal(lake, tmp_path):
+    lake.ingest(BY_TIER["P1"])
+    for words in (["--help"], ["quarantine", "--help"], ["validate", write(BY_TIER["P1"], tmp_path / "f.zip").name]):
+        assert 60 < max(map(len, on_a_terminal(80, tmp_path, *words))) <= 80
+    narrow, wide = (on_a_terminal(columns, tmp_path, "status")[0] for columns in (72, 200))
+    assert len(narrow) <= 72 and "Quarantined" in narrow and "Last good version" in wide
+
+
+def test_the_examples_in_the_help_are_well_formed(gateline):
+    commands = re.findall(r"^  (\w+)", gateline("--help").stdout, re.M)
+    helps = "".join(gateline("help", command).stdout for command in commands)
+    examples = re.findall(r"^  gateline (.+)", helps, re.M)
+    assert len(examples) > 15
+    for example in examples:
+        # All but one stop for want of a file or a lake, which is after their words are read.
+        assert "--help" not in gateline(*shlex.split(example), status=0 if "explain" in example else 2).stderr
+
+
+def test_validate_says_when_the_config_lacks_the_feed(gateline, tmp_path):
+    (tmp_path / "gateline.toml").write_text("[feeds.metro]\ncountry = 'US'\n")
+    path = write(BASE, tmp_path / "feed.zip")
+    assert "Did you mean metro?" in gateline("validate", path, "--feed", "metr").stderr
+    assert gateline("validate", path, "--feed", "metro").stderr == ""
+
+
+def test_run_says_why_an_input_is_blocked(gateline, tmp_path):
+    (tmp_path / "gateline.toml").write_text("[feeds.bins]\nkind = 'telemetry'\npath = 'bins.csv'\n")
+    (tmp_path / "bins.csv").write_text("device_id,ts,lat,lon,fill_pct\nb1,2026-03-02 08:15,1,1,1\n")
+    assert "has no time zone" in gateline("run", status=1).stderr
 
 
 def test_stand_in_takes_the_canonical_flags(gateline, tmp_path):

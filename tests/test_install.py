@@ -36,7 +36,8 @@ def test_the_man_page_has_every_command_and_option(prefix, gateline):
     assert len(commands) > 20 and page.isascii()
     for command in commands:
         declared = re.findall(r"^ {2,10}(?:-\w,\s*)?(--[\w-]+)", gateline(command, "--help").stdout, re.MULTILINE)
-        assert [name for name in declared if f"\\fB{name}\\fR" not in sections[command]] == ["--help"]
+        assert declared or command in ("completions", "manual")
+        assert [name for name in declared if f"\\fB{name}\\fR" not in sections[command]] == []
 
 
 def bash(prefix, line, folder):

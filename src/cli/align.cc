@@ -46,7 +46,8 @@ Command align_command() {
            option::kFormat,
            option::kConfig,
            option::kThreads},
-          run};
+          run,
+          {"--taps taps --schedule metro --from 2026-03-02 --to 2026-03-08"}};
 }
 
 }  // namespace gateline::cli

@@ -42,7 +42,8 @@ Command catalog_command() {
        {"-o,--output", "FILE", "Write them to this file"},
        option::kLake,
        option::kConfig},
-      run};
+      run,
+      {"--dialect spark -o tables.sql"}};
 }
 
 }  // namespace gateline::cli

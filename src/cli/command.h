@@ -20,6 +20,8 @@ struct Option {
   std::vector<std::string> choices;
   bool required = false;
   bool repeats = false;
+
+  [[nodiscard]] bool is_named() const { return names.starts_with('-'); }
 };
 
 /// What the user gave, by the last of each option's names.
@@ -36,16 +38,25 @@ class Arguments {
   std::map<std::string, std::vector<std::string>, std::less<>> values;
 };
 
-/// A command is declared as data, so that only main.cc knows the parser.
+/// A command is declared as data, so that only parse.cc knows the parser.
 struct Command {
   std::string_view name;
   std::string_view summary;
   std::vector<Option> options;
   /// Returns the exit status.
   Result<int> (*run)(const Arguments&);
+  /// Each is what follows the command's name.
+  std::vector<std::string_view> examples;
 };
 
-/// In the order of the help.
+/// A heading of the help.
+struct Subject {
+  std::string_view title;
+  std::vector<Command> commands;
+};
+
+std::vector<Subject> subjects();
+/// Those of all subjects.
 std::vector<Command> commands();
 
 Command validate_command();

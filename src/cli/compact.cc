@@ -8,13 +8,15 @@ namespace {
 
 std::string text_of(const std::string& feed, const ops::Compacted& done, bool dry_run) {
   std::vector<std::string> deeds;
-  if (done.merged > 0)
-    deeds.push_back(formatted("{} merged into {}", counted(done.merged, "file"), grouped(done.written)));
-  if (done.expired > 0)
-    deeds.push_back(
-        formatted("{} expired ({})", counted(done.expired, "raw file"), counted(done.expired_bytes, "byte")));
-  std::string text = formatted("{}: {}{}\n", feed, deeds.empty() ? "nothing was changed" : join(deeds, ", "),
-                               dry_run && !deeds.empty() ? ", had this not been a dry run" : "");
+  if (done.merged > 0) {
+    deeds.push_back(formatted("{} {}merged into {}", counted(done.merged, "file"), dry_run ? "would be " : "",
+                              grouped(done.written)));
+  }
+  if (done.expired > 0) {
+    deeds.push_back(formatted("{} {} ({})", counted(done.expired, "raw file"), dry_run ? "would expire" : "expired",
+                              counted(done.expired_bytes, "byte")));
+  }
+  std::string text = formatted("{}: {}\n", feed, deeds.empty() ? "nothing was changed" : join(deeds, ", "));
   for (const std::string& problem : done.problems) text += "  not merged: " + printable(problem) + '\n';
   return text;
 }

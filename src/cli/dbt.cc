@@ -38,7 +38,8 @@ Command dbt_command() {
        {"--schema", "NAME", "Where adapters other than DuckDB find the lake's views (default: gateline)"},
        option::kLake,
        option::kConfig},
-      run};
+      run,
+      {"-- run --select +fct_daily_service"}};
 }
 
 }  // namespace gateline::cli

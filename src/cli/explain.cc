@@ -36,7 +36,8 @@ Command explain_command() {
           {{"RULE", "CODE", "A rule's code (default: list them all)"},
            {"--markdown", "", "Print the whole rule reference"},
            option::kFormat},
-          run};
+          run,
+          {"invalid_time"}};
 }
 
 }  // namespace gateline::cli

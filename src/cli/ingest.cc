@@ -15,7 +15,10 @@ Result<int> ingest_gtfs(const Arguments& arguments, const pipeline::Config& conf
     if (input == pipeline::kStandardInput) return fail(Blame::usage, "only records can be piped in; name their --kind");
     GL_TRY(require_input(input));
     if (request.feed.kind.empty() && !pipeline::seems_gtfs(input)) {
-      return fail(Blame::usage, "{} is not a GTFS zip or folder; say what it is with --kind", input);
+      return fail(Blame::usage,
+                  "{} is not a GTFS zip or folder; say what it is with --kind: gtfs-rt, telemetry, fare-taps, "
+                  "settlements, devices or a contract's path",
+                  input);
     }
   }
   Results results = GL_TRY(Results::open(arguments));
@@ -124,7 +127,9 @@ Command ingest_command() {
        option::kConfig,
        option::kLog,
        option::kThreads},
-      run};
+      run,
+      {"feed.zip --feed metro", "taps.csv --feed taps --kind fare-taps",
+       "snapshots/ --feed buses --kind gtfs-rt --schedule metro"}};
 }
 
 }  // namespace gateline::cli

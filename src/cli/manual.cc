@@ -1,5 +1,6 @@
 #include "base/version.h"
 #include "cli/common.h"
+#include "cli/help.h"
 
 namespace gateline::cli {
 namespace {
@@ -50,6 +51,9 @@ These and the rest of the AWS SDK's settings apply to s3:// addresses.
 .B GOOGLE_APPLICATION_CREDENTIALS
 Application Default Credentials apply to gs:// addresses.
 .TP
+.B NO_COLOR
+Turns colour off.
+.TP
 .B TMPDIR
 Where large inputs wait between passes, and files wait to be uploaded.
 .SH FILES
@@ -75,25 +79,20 @@ std::string plain(std::string_view text) {
 }
 
 std::string describe(const Command& command) {
-  std::string usage = command.name.empty() ? "gateline" : formatted("gateline {}", command.name);
   std::string options;
   for (const Option& option : command.options) {
     const std::vector<std::string_view> names = split(option.names, ',');
-    const bool is_named = option.names.starts_with('-');
-    const std::string value = option.choices.empty() ? std::string{option.value} : join(option.choices, "|");
-    if (!is_named) {
-      const std::string word = formatted("{}{}", option.names, option.repeats ? "..." : "");
-      usage += option.required ? ' ' + word : " [" + word + ']';
-    } else if (option.required) {
-      usage += formatted(" {} {}", names.back(), option.value);
-    }
+    const std::string value = value_of(option);
     options += ".TP\n";
     for (const std::string_view name : names)
       options += formatted("\\fB{}\\fR{}", plain(name), name == names.back() ? "" : ", ");
-    if (!value.empty() && (is_named || !option.choices.empty())) options += formatted(" \\fI{}\\fR", plain(value));
+    if (!value.empty() && (option.is_named() || !option.choices.empty()))
+      options += formatted(" \\fI{}\\fR", plain(value));
     options += formatted("\n{}\n", plain(option.help));
   }
-  return formatted(".SS {}\n{}.\n{}", plain(usage), plain(command.summary), options);
+  for (const std::string_view example : command.examples)
+    options += formatted(".PP\n{}\n", plain(formatted("$ {} {}", title_of(command), example)));
+  return formatted(".SS {}\n{}.\n{}", plain(usage_of(command)), plain(command.summary), options);
 }
 
 Result<int> run(const Arguments& /*arguments*/) {

@@ -61,7 +61,8 @@ Command reconcile_command() {
            option::kFormat,
            option::kConfig,
            option::kThreads},
-          run};
+          run,
+          {"--taps taps --settlements vendor --timezone UTC --changed"}};
 }
 
 }  // namespace gateline::cli

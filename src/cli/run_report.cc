@@ -34,6 +34,19 @@ std::string describe(const pipeline::Summary& summary, std::span<const Notice> n
   return printable(join(parts, "; "));
 }
 
+/// What to mend in an input that was blocked: the gravest finding or, behind a circuit breaker, the commonest fault.
+std::string cause_of_block(std::span<const Notice> notices) {
+  std::vector<std::string> parts;
+  for (const report::Entry& entry : report::worst_first(notices)) {
+    if (entry.tier == Tier::p2 || entry.findings.empty()) continue;
+    const Sample& sample = *entry.findings.front().sample;
+    const std::string message{message_of(*entry.rule, sample)};
+    parts.push_back(parts.empty() ? message : formatted("Most often ({}): {}", grouped(entry.total), message));
+    if (parts.size() == 2 || !entry.rule->code.contains("circuit_breaker")) break;
+  }
+  return join(parts, " ");
+}
+
 }  // namespace
 
 RunReport::RunReport(const Arguments& arguments, Log log, std::size_t width)
@@ -56,6 +69,9 @@ void RunReport::add(const pipeline::Summary& summary, std::span<const Notice> no
   }
   std::fflush(stdout);
   if (summary.error) complain(summary.feed_id + ": " + summary.error->message);
+  if (const std::string cause = summary.status == Status::blocked && !json_ ? cause_of_block(notices) : "";
+      !cause.empty())
+    complain(formatted("{0}: {1} See `gateline quarantine --feed {0}`.", summary.feed_id, cause));
   ++by_status_[std::to_underlying(summary.status)];
   note_status(summary.exit_status());
   if (const Result<> logged = log_.write(summary, notices); !logged) {

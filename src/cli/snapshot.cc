@@ -151,7 +151,8 @@ Command snapshot_command() {
            option::kLake,
            option::kFormat,
            option::kConfig},
-          run};
+          run,
+          {"--feed buses --from 2026-03-02", "2026-03-02T08:15:00Z --feed buses -o then.pb"}};
 }
 
 }  // namespace gateline::cli

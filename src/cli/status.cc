@@ -72,7 +72,8 @@ Command status_command() {
        option::kFormat,
        option::kConfig,
        option::kThreads},
-      run};
+      run,
+      {"--html health.html"}};
 }
 
 }  // namespace gateline::cli

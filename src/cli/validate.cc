@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "base/format.h"
 #include "cli/validation.h"
 #include "pipeline/gtfs_history.h"
@@ -28,6 +30,11 @@ Result<int> run(const Arguments& arguments) {
   const std::string format = arguments.get("--format", "text");
   if (arguments.has("FEED") == arguments.has("--url"))
     return fail(Blame::usage, "name one FEED: a zip, a folder or a URL");
+  if (arguments.has("--feed") && !arguments.has("--lake") && !config.feeds.empty() && !config.feeds.contains(feed.id)) {
+    const auto known = config.feeds | std::views::keys | std::ranges::to<std::vector<std::string_view>>();
+    complain(formatted("the config has no feed '{}', so no feed's own settings apply.{}", feed.id,
+                       did_you_mean(feed.id, known)));
+  }
   report::Run run{.pretty = arguments.has("--pretty")};
   if (arguments.has("--output")) run.files = {arguments.get("--output")};
   gtfs::Settings settings =
@@ -75,7 +82,8 @@ Command validate_command() {
            option::kConfig,
            option::kLog,
            option::kThreads},
-          run};
+          run,
+          {"feed.zip -o report", "feed.zip -d 2026-03-02 --fail-on P1"}};
 }
 
 }  // namespace gateline::cli

@@ -49,6 +49,22 @@ report::Line line_of(const FeedStatus& feed, Instant now) {
           {health.failure ? age_text(health.failure->since, now) : "", Ink::red}};
 }
 
+/// Leaves out the columns that say least, until the table fits the terminal.
+std::string fitted(std::vector<report::Line> lines, report::Pen pen) {
+  std::string sides = "<<<><>>>";
+  const auto fits = [&] {
+    const std::string table = report::aligned(lines, sides, {});
+    return report::width_of(table.substr(0, table.find('\n'))) <= report::terminal_width().value_or(SIZE_MAX);
+  };
+  for (const std::string_view heading : {"Last good version", "Failing for", "Kind"}) {
+    if (fits()) break;
+    const auto column = std::ranges::find(lines[0], heading, &report::Cell::text) - lines[0].begin();
+    for (report::Line& line : lines) line.erase(line.begin() + column);
+    sides.erase(column, 1);
+  }
+  return report::aligned(lines, sides, pen);
+}
+
 }  // namespace
 
 std::string spoken(State state) { return state == State::never_run ? "never run" : std::string{name_of(state)}; }
@@ -101,7 +117,7 @@ std::string status_text(std::span<const FeedStatus> feeds, Instant now, bool col
         troubles += formatted("  {}: {}\n", pen(ink_of(state), feed.id), trouble_of(feed, now));
     }
   }
-  std::vector<std::string> blocks{feeds.empty() ? "" : report::aligned(lines, "<<<><>>>", pen), troubles,
+  std::vector<std::string> blocks{feeds.empty() ? "" : fitted(std::move(lines), pen), troubles,
                                   pen(Ink::bold, headline(feeds, now) + '.') + '\n'};
   std::erase(blocks, "");
   return join(blocks, "\n");

@@ -38,8 +38,8 @@ std::string RecordsIngested::text(bool colour) const {
     if (name == "snapshots") heading += formatted("  Snapshots: {}\n", value);
   }
   if (summary.status == Status::blocked) {
-    heading += formatted("  {} --publish-blocked publishes the sound part.\n",
-                         added > 0 ? "The rest was not published." : "Nothing was published.");
+    heading += formatted("  {}{}\n", added > 0 ? "The rest was not published." : "Nothing was published.",
+                         summary.tally.valid > added ? " --publish-blocked publishes the sound part." : "");
   }
   for (const auto& [name, count] : summary.counts) {
     if (name == "superseded" && count > 0)
@@ -54,6 +54,7 @@ std::string RecordsIngested::text(bool colour) const {
   }
   std::string proofs = report::wrapped("  Reasons: ", join(reasons, ", "));
   for (const MoneySums& sums : summary.sums) {
+    if (sums.valid == 0 && sums.quarantined == 0 && sums.duplicate == 0) continue;
     proofs += report::wrapped(
         formatted("  Sum of {}: ", printable(sums.field)),
         formatted("{} = {} valid + {} quarantined + {} duplicate{}", sums.spell(sums.total), sums.spell(sums.valid),

@@ -1,5 +1,8 @@
 #include "report/console.h"
 
+#include <sys/ioctl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -10,15 +13,12 @@
 namespace gateline::report {
 namespace {
 
-constexpr std::size_t kLineWidth = 100;
+std::size_t line_width() {
+  constexpr std::size_t kNarrowest = 60, kWidest = 100;
+  return std::clamp(terminal_width().value_or(kWidest), kNarrowest, kWidest);
+}
 
 Ink ink_of(Tier tier) { return std::array{Ink::red, Ink::yellow, Ink::blue}[std::to_underlying(tier)]; }
-
-/// The columns that a text takes on a terminal, which std::format knows from Unicode's tables.
-std::size_t width_of(std::string_view text) {
-  const std::size_t room = 2 * text.size() + 1;
-  return room + text.size() - std::formatted_size("{:{}}", text, room);
-}
 
 Cell number(std::uint64_t count, Ink ink) { return {grouped(count), count == 0 ? Ink::dim : ink}; }
 
@@ -33,14 +33,14 @@ std::string printable_tail(std::string_view bytes, std::size_t width) {
 std::string excerpt(const Sample& sample, Ink ink, Pen pen) {
   const MarkedRow row = mark_cell(sample);
   const std::string line = formatted("  {} | ", sample.line);
-  if (!row.marked) return formatted("{}{}\n", pen(Ink::dim, line), printable(row.before, kLineWidth - line.size()));
+  if (!row.marked) return formatted("{}{}\n", pen(Ink::dim, line), printable(row.before, line_width() - line.size()));
   const std::string before = printable_tail(row.before, 45);
   const std::string cell = printable(row.cell, 40);
-  const std::size_t used = std::min(kLineWidth, line.size() + width_of(before) + width_of(cell));
+  const std::size_t used = std::min(line_width(), line.size() + width_of(before) + width_of(cell));
   const std::string marker =
       formatted("{:^>{}} {}", '^', std::max<std::size_t>(1, width_of(cell)), printable(sample.field));
   return formatted("{}{}{}{}\n{}{}{}\n", pen(Ink::dim, line), before, pen(ink, cell),
-                   printable(row.after, kLineWidth - used), pen(Ink::dim, formatted("{:>{}}", "| ", line.size())),
+                   printable(row.after, line_width() - used), pen(Ink::dim, formatted("{:>{}}", "| ", line.size())),
                    std::string(width_of(before), ' '), pen(ink, marker));
 }
 
@@ -62,13 +62,15 @@ std::string in_full(const Entry& entry, Pen pen) {
 }
 
 Line in_brief(const Entry& entry) {
-  std::string remark = entry.findings.empty() ? "" : location_of(*entry.findings.front().sample);
-  if (entry.waiver) remark = "waived: " + *entry.waiver;
+  constexpr std::size_t kLongestRemark = 60;
+  std::string remark;
+  if (!entry.findings.empty()) remark = printable_tail(location_of(*entry.findings.front().sample), kLongestRemark);
+  if (entry.waiver) remark = printable("waived: " + *entry.waiver, kLongestRemark);
   return {{std::string{name_of(entry.tier)}, ink_of(entry.tier)},
           {std::string{entry.rule->code}},
           {ascii_lower(name_of(entry.rule->severity)), Ink::dim},
           {grouped(entry.total)},
-          {printable(remark, 60), Ink::dim}};
+          {remark, Ink::dim}};
 }
 
 Line tally_line(std::string_view name, const Tally& tally) {
@@ -87,6 +89,21 @@ std::string Pen::operator()(Ink ink, std::string_view text) const {
   return formatted("\x1b[{}m{}\x1b[0m", static_cast<int>(ink), text);
 }
 
+std::optional<std::size_t> terminal_width() {
+  static const auto width = []() -> std::optional<std::size_t> {
+    winsize size{};
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0) return std::nullopt;
+    return size.ws_col;
+  }();
+  return width;
+}
+
+std::size_t width_of(std::string_view text) {
+  // std::format knows them from Unicode's tables.
+  const std::size_t room = 2 * text.size() + 1;
+  return room + text.size() - std::formatted_size("{:{}}", text, room);
+}
+
 std::string wrapped(std::string_view lead, std::string_view text) {
   if (text.empty()) return "";
   std::string lines{lead};
@@ -94,7 +111,7 @@ std::string wrapped(std::string_view lead, std::string_view text) {
   bool first = true;
   for (const std::string_view word : split(text, ' ')) {
     if (!std::exchange(first, false)) {
-      const bool fits = used + 1 + width_of(word) <= kLineWidth;
+      const bool fits = used + 1 + width_of(word) <= line_width();
       lines += fits ? " " : '\n' + std::string(lead.size(), ' ');
       used = fits ? used + 1 : lead.size();
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -31,7 +32,12 @@ struct NamedTally {
   Tally tally;
 };
 
-/// Breaks a text into lines. The first starts with `lead`, and the others with as many spaces.
+/// Of the terminal on standard output, if it is one.
+std::optional<std::size_t> terminal_width();
+/// The columns that a text takes on a terminal.
+std::size_t width_of(std::string_view text);
+
+/// Breaks a text into lines that fit the terminal. The first starts with `lead`, and the others with as many spaces.
 std::string wrapped(std::string_view lead, std::string_view text);
 
 /// Aligns cells in columns: to the left where `sides` has '<', and else to the right.

@@ -125,7 +125,8 @@ std::vector<Detail> details_of(const Rule& rule, const Sample& sample) {
       return value == std::to_string(sample.line);
     if (name == "fieldName" || name == "childFieldName" || name == "columnName") return value == sample.field;
     if (name == "fieldValue") return marked && value == sample.value;
-    return (name == "message" || name == "parentFilename" || name == "parentFieldName") && sample.note.contains(value);
+    return (name == "message" || name == "parentFilename" || name == "parentFieldName") &&
+           ascii_lower(sample.note).contains(ascii_lower(value));
   };
   const std::vector<std::string_view> names = split(rule.sample_fields, ',');
   std::vector<Detail> details;

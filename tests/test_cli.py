@@ -15,6 +15,7 @@ import pytest
 
 from conftest import PROGRAM, ROOT
 from feeds import BASE, DATE, cells, feed, write
+from records import Feed, ping
 
 BY_TIER = {
     "clean": BASE,
@@ -60,6 +61,7 @@ def test_fail_on(gateline, tmp_path, flags, statuses):
         ("ingest feed.zip --feed metro --log no/such/folder/log", "--log"),
         *((f"ingest feed.zip --feed {name}", name) for name in ("Metro", "04", "a/b", "../up", "null", "epoch")),
         ("audit", "lake"),
+        ("quarantine --rule invalid_colour", "Did you mean invalid_color?"),
         ("explain invalid_colour", "Did you mean invalid_color?"),
     ],
 )
@@ -170,6 +172,23 @@ def test_run_says_why_an_input_is_blocked(gateline, tmp_path):
     (tmp_path / "gateline.toml").write_text("[feeds.bins]\nkind = 'telemetry'\npath = 'bins.csv'\n")
     (tmp_path / "bins.csv").write_text("device_id,ts,lat,lon,fill_pct\nb1,2026-03-02 08:15,1,1,1\n")
     assert "has no time zone" in gateline("run", status=1).stderr
+
+
+def test_quarantine_shows_what_replays_left(lake, gateline):
+    pings = Feed(lake, "telemetry")
+    pings.ingest([ping(1), ping(2, ts="2026-03-02 08:15"), ping(3, ts="2026-03-02 08:16", fill_pct=140)])
+    pings.configure("contract.timezone = 'UTC'")
+    pings.replay()
+    still = pings.run("quarantine").stdout
+    assert "over the maximum" in still and "time zone" not in still
+    assert still.endswith("1 entry. Replays have settled 1 more, which --settled adds.\n")
+    assert "A replay settled it: published." in pings.run("quarantine", "--settled").stdout
+    assert pings.ledger("source_line", "resolution") == [(2, "published"), (3, "quarantined")]
+    (entry,) = pings.lines("quarantine", "--reason", "out_of_range")
+    assert (entry["rule_id"], entry["last_replay"]["rule_id"]) == ("record_bad_timestamp", "record_out_of_range")
+
+    lake.ingest(BY_TIER["P1"])
+    assert "1 entry." in gateline("quarantine", "--table", "routes.txt").stdout
 
 
 def test_stand_in_takes_the_canonical_flags(gateline, tmp_path):

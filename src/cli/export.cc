@@ -107,7 +107,8 @@ Command export_command() {
            option::kLake,
            option::kConfig,
            option::kThreads},
-          run};
+          run,
+          {"--feed metro -o metro.zip", "--format jsonl --table stops -o exports"}};
 }
 
 }  // namespace gateline::cli

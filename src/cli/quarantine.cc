@@ -7,15 +7,14 @@
 namespace gateline::cli {
 namespace {
 
-Result<int> run(const Arguments& arguments) {
-  constexpr std::uint64_t kScreenful = 20;
-  const pipeline::Config config = GL_TRY(pipeline::load_config(arguments.get("--config")));
-  const auto store = GL_TRY(open_lake(arguments, config, lake::Access::read));
-  const bool json = arguments.get("--format") == "json";
+Result<ops::LedgerFilter> filter_of(const Arguments& arguments) {
   const auto [from, to] = GL_TRY(date_range(arguments));
   ops::LedgerFilter filter{.tier = arguments.get("--tier"), .from = from, .to = to};
-  for (const auto& [flag, column] : {std::pair{"--table", "table_name"},
-                                     {"--rule", "rule_id"},
+  if (arguments.has("--rule") && !std::ranges::contains(pipeline::all_rules(), arguments.get("--rule"), &Rule::code))
+    return fail(Blame::usage, "{}", pipeline::unknown_rule(arguments.get("--rule")));
+  if (const std::string table = arguments.get("--table"); !table.empty())
+    filter.equal.emplace_back("table_name", table.substr(0, table.find('.')));  // A file stands for its table.
+  for (const auto& [flag, column] : {std::pair{"--rule", "rule_id"},
                                      {"--reason", "reason_code"},
                                      {"--domain", "domain"},
                                      {"--scope", "scope"},
@@ -23,12 +22,33 @@ Result<int> run(const Arguments& arguments) {
                                      {"--version", "version_id"}}) {
     if (arguments.has(flag)) filter.equal.emplace_back(column, arguments.get(flag));
   }
+  return filter;
+}
+
+std::string footer(std::uint64_t matches, std::uint64_t limit, std::uint64_t settled) {
+  std::string text = formatted("{} {}", grouped(matches), matches == 1 ? "entry" : "entries");
+  if (limit != 0 && matches > limit) text += formatted("; {} shown, and --limit 0 shows all", grouped(limit));
+  if (settled > 0) text += formatted(". Replays have settled {} more, which --settled adds", grouped(settled));
+  return text + ".\n";
+}
+
+Result<int> run(const Arguments& arguments) {
+  constexpr std::uint64_t kScreenful = 20;
+  const pipeline::Config config = GL_TRY(pipeline::load_config(arguments.get("--config")));
+  const ops::LedgerFilter filter = GL_TRY(filter_of(arguments));
+  const auto store = GL_TRY(open_lake(arguments, config, lake::Access::read));
+  const bool json = arguments.get("--format") == "json";
+  const bool shows_settled = json || arguments.has("--settled");
   const std::uint64_t limit = GL_TRY(count_option(arguments, "--limit")).value_or(json ? 0 : kScreenful);
 
-  std::uint64_t matches = 0;
+  std::uint64_t matches = 0, settled = 0;
   for (const std::string& feed : GL_TRY(chosen_feeds(arguments, *store))) {
     std::optional<records::Seal> seal;
     GL_TRY(ops::read_ledger(*store, feed, filter, [&](const ops::LedgerEntry& entry) -> Result<> {
+      if (!shows_settled && entry.replayed != nullptr && entry.replayed->is_settled()) {
+        ++settled;
+        return {};
+      }
       if (++matches > limit && limit != 0) return {};
       if (!seal && entry.is_sealed() && arguments.has("--unseal")) seal = GL_TRY(pipeline::load_key(config.feed(feed)));
       const std::optional<std::string> original = GL_TRY(entry.original(seal ? &*seal : nullptr));
@@ -36,10 +56,7 @@ Result<int> run(const Arguments& arguments) {
       return {};
     }));
   }
-  if (json) return 0;
-  const bool cut = limit != 0 && matches > limit;
-  print(formatted("{} {}{}\n", grouped(matches), matches == 1 ? "entry" : "entries",
-                  cut ? formatted("; the first {} are shown, and --limit 0 shows all.", limit) : "."));
+  if (!json) print(footer(matches, limit, settled));
   return 0;
 }
 
@@ -67,11 +84,13 @@ Command quarantine_command() {
            {"--from", "DATE", "Only what was set aside on or after this day, in UTC"},
            {"--to", "DATE", "Only what was set aside on or before this day"},
            {"--limit", "N", "Show this many, or 0 for all (default: 20 as text, all as JSON)"},
+           {"--settled", "", "Also show what a replay has since settled, as JSON always does"},
            {"--unseal", "", "Show sealed originals, card data and all; it needs the key"},
            option::kLake,
            option::kFormat,
            option::kConfig},
-          run};
+          run,
+          {"--feed metro --table stop_times"}};
 }
 
 }  // namespace gateline::cli

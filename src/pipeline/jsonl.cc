@@ -57,7 +57,7 @@ struct Copy {
                               out);
   }
 
-  /// Takes the groups in order. After the last, the sink is to be closed.
+  /// Takes the groups in order.
   Result<> stage(lake::Store& target, int group, const Deflated& rows) {
     if (group == 0) {
       sink = GL_TRY(target.create(move.from));
@@ -65,8 +65,9 @@ struct Copy {
     }
     sink->write(view(rows.bytes));
     checksum.extend(rows.checksum);
-    if (group + 1 == outline.groups) sink->write(gzip_end(checksum));
-    return {};
+    if (group + 1 < outline.groups) return {};
+    sink->write(gzip_end(checksum));
+    return std::exchange(sink, nullptr)->close();
   }
 };
 
@@ -182,20 +183,8 @@ class Mirror {
     const auto deflate = [&](std::size_t at) {
       return slots[at].copy->deflate(log_.store(), slots[at].group, slots[at].rows);
     };
-    // In a bucket, closing a file is a request.
-    std::vector<std::unique_ptr<lake::Sink>> ended;
-    const auto close = [&] {
-      const auto sinks = std::exchange(ended, {});
-      return lake::side_by_side(sinks.size(), at_once(), [&](std::size_t at) { return sinks[at]->close(); });
-    };
-    const auto stage = [&](std::size_t at) -> Result<> {
-      Slot& slot = slots[at];
-      GL_TRY(slot.copy->stage(target_, slot.group, slot.rows));
-      if (slot.group + 1 == slot.copy->outline.groups) ended.push_back(std::move(slot.copy->sink));
-      return ended.size() < at_once() ? Result<>{} : close();
-    };
-    GL_TRY(Pipeline{slots.size(), take, deflate, stage}.run());
-    return close();
+    const auto stage = [&](std::size_t at) { return slots[at].copy->stage(target_, slots[at].group, slots[at].rows); };
+    return Pipeline{slots.size(), take, deflate, stage}.run();
   }
 
   Result<> publish(std::span<const Copy> copies, std::span<const std::string> stale) {

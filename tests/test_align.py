@@ -321,6 +321,26 @@ def test_days_aligned_in_any_order_equal_all_at_once(agency):
     assert agency.aligned("columns(*)::text") == piecemeal
 
 
+def test_a_step_redoes_the_days_that_a_reloaded_timetable_no_longer_covers(agency):
+    ready(agency)
+    renamed = {"trips": swap("T1", "NEW"), "stop_times": swap("T1", "NEW")}
+    agency.lake.ingest(feed(renamed))
+    agency.taps.ingest([tap("T", "08:00:00", origin_stop_id="S1")])
+    agency.align("--changed", first=None)
+    assert agency.aligned("trip_id") == {"T": "NEW"}
+    agency.lake.ingest(feed(renamed, calendar=cells(2, start_date="20260401")))
+    agency.align("--changed", first=None)
+    assert agency.aligned("trip_id") == {"T": "T1"}
+
+
+def test_a_step_keeps_a_tap_on_a_trip_that_left_two_days_before(agency):
+    sleeper = extra_trip("SLEEPER", ("S1", "20:00:00"), ("S2", "56:00:00"), ("S3", "58:00:00"))
+    ready(agency, sleeper)
+    agency.taps.ingest([tap("T", at("09:00:00", "2026-03-08", "-04:00"), origin_stop_id="S2")])
+    agency.align("--changed", first=None)
+    assert agency.aligned("service_date::text, trip_id") == {"T": ("2026-03-06", "SLEEPER")}
+
+
 def test_mistakes_are_named(agency):
     ready(agency)
     agency.taps.ingest([tap("T", "08:00:00")])

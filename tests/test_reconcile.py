@@ -10,9 +10,11 @@ import pytest
 from agency import Agency, at, mount, settlement, tap
 from buckets import only
 from conftest import PROGRAM
+from exports import clock
 from feeds import DATE, feed, swap
 from records import CARD, KEY, ndjson, table
 from runs import Project, zipped
+from watching import metrics
 
 TUESDAY = "2026-03-03"
 CAUSES = [
@@ -125,6 +127,38 @@ def test_two_errors_that_cancel_still_fail(agency):
     agency.reconcile("--tolerance", "0.02")
 
 
+def test_a_refund_is_taken_off_however_the_contract_lets_it_be_written(agency):
+    agency.taps.configure(
+        '[feeds.taps.contract.fields]\ntransaction_type = { enum = ["SALE", "Refund"] }\namount = { minimum = -9 }'
+    )
+    written = {"A": ("SALE", "9"), "B": ("Refund", "1"), "C": ("Refund", "-2"), "D": ("SALE", "-4")}
+    agency.taps.ingest([tap(n, "12:00:00", transaction_type=kind, amount=paid) for n, (kind, paid) in written.items()])
+    agency.settlements.ingest([settlement(None, "2")])
+    assert figures(agency.reconcile(), "ours", "refunds") == [("2.00", "7.00")]
+    agency.lake.ingest(feed())
+    agency.align()
+    assert agency.aligned("transaction_type, amount") == {
+        "A": ("fare", 9),
+        "B": ("refund", 1),
+        "C": ("refund", 2),
+        "D": ("refund", 4),
+    }
+
+
+def test_a_day_with_one_side_alone_takes_the_currency_of_the_days_around(agency):
+    saturday = "2026-02-28"
+    agency.taps.ingest([tap("A", at("12:00:00", saturday))])
+    agency.settlements.ingest([settlement("A", currency="USD")])
+    for day in saturday, DATE:
+        assert figures(agency.reconcile("--allow-other-day", first=day), "currency", "status") == [("USD", "balanced")]
+
+
+def test_a_free_ride_is_matched_beside_a_total(agency):
+    agency.taps.ingest([tap("paid", "12:00:00"), tap("free", "12:00:00", amount="0")])
+    agency.settlements.ingest([settlement(None)])
+    assert figures(agency.reconcile(), "taps", "matched") == [(2, 1)]
+
+
 def test_a_tap_is_in_transit_until_the_lag_has_passed(agency):
     agency.taps.ingest([tap("A", "12:00:00"), tap("B", "12:00:00")])
     agency.settlements.ingest([settlement("A")])
@@ -171,6 +205,31 @@ def test_money_in_quarantine_is_shown_beside_the_variance(agency, spell):
     agency.taps.configure('[feeds.taps.contract]\ntimezone = "America/New_York"')
     agency.taps.replay()
     assert figures(agency.reconcile(status=1), *names) == [("-4.00", "4.00", "0.00", 2)]
+
+
+def test_an_undated_record_goes_with_the_rest_of_its_file_when_that_is_replayed(agency):
+    local = [tap(f"T{n}", "12:00:00") | {"tap_timestamp": f"{DATE} 12:00:00"} for n in range(2)]
+    agency.taps.ingest([*local, tap("undated", "12:00:00") | {"tap_timestamp": "soon"}], status=1)
+    agency.taps.configure('[feeds.taps.contract]\ntimezone = "America/New_York"')
+    agency.taps.replay()
+    agency.settlements.ingest([settlement(None, "5.50")])
+    assert figures(agency.reconcile(), "quarantined_ours", "quarantined_records") == [("2.75", 1)]
+
+
+def test_money_in_quarantine_is_unknown_once_its_input_has_expired(agency):
+    agency.taps.configure('raw_retention = "1d"')
+    agency.taps.ingest([tap("A", "12:00:00"), tap("B", "12:00:00", device="")], env=clock(-3))
+    agency.settlements.ingest([settlement("A")])
+    agency.taps.run("compact")
+    assert figures(agency.reconcile(), "quarantined_ours", "quarantined_records") == [(None, 1)]
+
+
+def test_a_card_number_that_is_read_as_cents_stays_sealed(agency):
+    agency.taps.configure("[feeds.taps.contract.fields]\namount = { implied_decimals = 2 }")
+    slipped = tap("B", "12:00:00", device="", amount="4222222222222")
+    agency.taps.ingest([tap("A", "12:00:00", amount="275"), slipped])
+    agency.settlements.ingest([settlement("A")])
+    assert figures(agency.reconcile(), "quarantined_ours", "quarantined_records") == [("0.00", 1)]
 
 
 def test_a_card_number_that_slipped_in_a_bad_record_stays_sealed(agency):
@@ -300,6 +359,34 @@ def test_the_steps_of_a_run_redo_what_has_changed(agency):
     agency.lake.ingest(feed(trips=swap("T1", "NEW"), stop_times=swap("T1", "NEW")), date="2026-02-01")
     agency.command("align", "--changed", first=None)
     assert agency.aligned("trip_id")["A"] == "NEW"
+
+
+def test_a_step_lists_every_open_item_whatever_it_redid(agency, tmp_path):
+    def listed(status):
+        agency.reconcile("--changed", "--open-items", "items.csv", first=None, status=status)
+        with open(tmp_path / "items.csv", newline="") as file:
+            return [item["transaction_id"] for item in csv.DictReader(file)]
+
+    agency.taps.ingest([tap("A", "12:00:00"), tap("B", "12:00:00")])
+    agency.settlements.ingest([settlement("A")])
+    assert listed(1) == ["B"]
+    agency.settlements.ingest([settlement("C", day="2026-06-01")])
+    assert listed(1) == ["B", "C"]
+    (tmp_path / "items.csv").unlink()
+    assert listed(1) == ["B", "C"]
+
+
+def test_metrics_forget_a_day_that_was_corrected_and_pass_over_the_future(agency):
+    agency.lake.ingest(feed())
+    agency.settlements.configure('[feeds.vendor.contract]\non_conflict = "latest"')
+    agency.taps.ingest([tap("A", "08:00:00", origin_stop_id="S1"), tap("B", at("08:00:00", "2099-01-01"))])
+    agency.settlements.ingest([settlement("A", day=TUESDAY, settlement_id="S")])
+    agency.reconcile("--changed", first=None, status=1)
+    agency.settlements.ingest([settlement("A", settlement_id="S")])
+    agency.reconcile("--changed", first=None)
+    agency.align("--changed", first=None)
+    exported = metrics(agency.lake)
+    assert [exported(name) for name in ("unreconciled_days", "revenue_variance", "tap_match_ratio")] == [0, 0, 1]
 
 
 @only("s3", "gs")

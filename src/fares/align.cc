@@ -35,7 +35,7 @@ class Aligner {
     Interval covered{INT64_MAX, INT64_MIN};
     for (const Date date : dates) {
       if (!period.holds(date)) continue;
-      const Interval interval = GL_TRY(interval_of(date));
+      const Interval interval = GL_TRY(sources_.interval_of(date));
       covered = {std::min(covered.begin, interval.begin), std::max(covered.end, interval.end)};
       auto groups = GL_TRY(sources_.taps.row_groups(interval.days(), "tap_timestamp", interval));
       if (groups.empty() && GL_TRY(aligned_.files({date, date})).empty()) continue;
@@ -47,7 +47,7 @@ class Aligner {
       }
     }
     for (const Date date : upset) {
-      const Interval interval = GL_TRY(interval_of(date)).within(covered);
+      const Interval interval = GL_TRY(sources_.interval_of(date)).within(covered);
       auto groups = GL_TRY(sources_.taps.row_groups(interval.days(), "tap_timestamp", interval));
       Digests ignored;
       days.push_back(GL_TRY(write(date, covered, std::move(groups), true, ignored)));
@@ -57,10 +57,6 @@ class Aligner {
   }
 
  private:
-  [[nodiscard]] Result<Interval> interval_of(Date date) const {
-    return ServiceDay::interval_of(date, sources_.zone, GL_TRY(sources_.timetable_on(date))->latest);
-  }
-
   /// Whether a stored day's taps in an interval are those of a digest. A day that is not there needs none.
   [[nodiscard]] Result<bool> holds_just(Date date, Interval interval, std::uint64_t digest) const {
     if (GL_TRY(aligned_.files({date, date})).empty()) return true;
@@ -82,7 +78,7 @@ class Aligner {
     if (sources_.positions) GL_TRY(service.tracks.read(*sources_.positions, interval.widened(kBlockMemory), names_));
     for (Date other = date + -kOverhang; other <= date + (kOverhang + 1); other = other + 1) {
       if (other != date && ServiceDay::interval_of(other, sources_.zone, 0).begin >= interval.end) break;
-      if (other != date && GL_TRY(interval_of(other)).within(interval).empty()) continue;
+      if (other != date && GL_TRY(sources_.interval_of(other)).within(interval).empty()) continue;
       service.days.emplace_back(other, sources_.zone, GL_TRY(sources_.timetable_on(other))).learn(names_);
     }
     return {};
@@ -91,7 +87,7 @@ class Aligner {
   /// Matches the taps of an interval and stages those of one date; if asked, with its stored taps of other times.
   Result<AlignedDay> write(Date date, Interval redone, std::vector<StoredTable::RowGroup> groups, bool keeps_rest,
                            Digests& others) {
-    const Interval interval = GL_TRY(interval_of(date)).within(redone);
+    const Interval interval = GL_TRY(sources_.interval_of(date)).within(redone);
     Service service{sources_.limits, devices_};
     GL_TRY(prepare(service, date, interval));
     lake::Sink* const sink = GL_TRY(replace_day(log_, transaction_, kAlignedTaps, date));

@@ -9,6 +9,11 @@ namespace gateline::fares {
 
 /// What taps are aligned with. The feeds must not change meanwhile.
 struct AlignSources {
+  /// When a tap can belong to a date.
+  [[nodiscard]] Result<Interval> interval_of(Date date) const {
+    return ServiceDay::interval_of(date, zone, GL_TRY(timetable_on(date))->latest);
+  }
+
   StoredTable taps;
   std::optional<StoredTable> positions, devices;
   Zone zone;

@@ -158,7 +158,7 @@ void AlignedFile::write_column(std::size_t index, const TapBlock& block) {
     case fare_media_type:
       return keyed(of(block.cargo, &Cargo::media), among(names_.media));
     case transaction_type:
-      return keyed(of(block.cargo, &Cargo::type), among(names_.types));
+      return keyed(of(block.cargo, &Cargo::is_refund), [](std::int32_t key) { return key != 0 ? kRefund : "fare"; });
     case amount:
       return column.write({}, gather<std::int64_t>(rows, of(block.cargo, &Cargo::amount)));
     case currency:

@@ -9,6 +9,7 @@ namespace gateline::fares {
 struct AlignedDay {
   [[nodiscard]] std::uint64_t taps() const { return by_method[0] + by_method[1] + by_method[2] + by_method[3]; }
   [[nodiscard]] std::uint64_t count(Method method) const { return by_method[std::to_underlying(method)]; }
+  [[nodiscard]] std::uint64_t with_trip() const { return count(Method::realtime) + count(Method::schedule); }
 
   Date date;
   std::array<std::uint64_t, kMethods.size()> by_method{};

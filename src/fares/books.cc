@@ -32,6 +32,11 @@ struct Chosen {
   Buffer<char> ids;
 };
 
+/// Whether a file has a text in a column, by its footer.
+Result<bool> has_any(const StoredTable& table, const StoredTable::File& file, const char* column) {
+  return !GL_TRY(lake::outline_parquet(table.store, file.key, table.readable({{column}}))).filled.empty();
+}
+
 }  // namespace
 
 Date BusinessDays::of(Instant instant) const {
@@ -56,8 +61,8 @@ Result<> Books::share(std::size_t count, const std::function<Result<>(std::size_
 }
 
 Result<std::vector<Books::Group>> Books::groups_of(Period period) const {
-  const Interval time{seconds_of(days_.zone.at(period.from, days_.start).micros),
-                      seconds_of(days_.zone.at(period.to + 1, days_.start).micros)};
+  const Interval time{days_.zone.at(period.from, days_.start).seconds(),
+                      days_.zone.at(period.to + 1, days_.start).seconds()};
   std::vector<Group> groups;
   for (auto& [file, index] : GL_TRY(tables_[ours].row_groups(time.days(), "tap_timestamp", time)))
     groups.emplace_back(ours, std::move(file), index);
@@ -123,8 +128,7 @@ Result<> Books::read_group(const Group& group, Period period, const Select& sele
       const Date day = side == theirs
                            ? Date{static_cast<std::int32_t>(time)}
                            : first + (int{time >= starts[0]} + int{time >= starts[1]} + int{time >= starts[2]});
-      const std::int64_t units = columns[amount].integers[row];
-      *end = {{columns[type].texts[row] == "refund" ? -units : units, day,
+      *end = {{signed_amount(columns[type].texts[row], columns[amount].integers[row]), day,
                currency_keys[row] == kNone ? default_currency : currency_keys[row], run_keys[row],
                static_cast<std::uint32_t>(columns[line].integers[row]), side},
               name};
@@ -141,10 +145,27 @@ Result<> Books::read_group(const Group& group, Period period, const Select& sele
 
 Result<bool> Books::names_transactions(Period period) const {
   for (const StoredTable::File& file : GL_TRY(tables_[theirs].files(period))) {
-    const auto columns = tables_[theirs].readable({{"transaction_id"}});
-    if (!GL_TRY(lake::outline_parquet(tables_[theirs].store, file.key, columns)).filled.empty()) return true;
+    if (GL_TRY(has_any(tables_[theirs], file, "transaction_id"))) return true;
   }
   return false;
+}
+
+Result<std::set<std::int32_t>> Books::currencies_in(Period period) {
+  NameCache names{currencies, currency_code};
+  Buffer<std::int32_t> keys;
+  std::set<std::int32_t> found;
+  for (const StoredTable& table : tables_) {
+    for (const StoredTable::File& file : GL_TRY(table.files(period))) {
+      if (!GL_TRY(has_any(table, file, "currency"))) continue;
+      GL_TRY(table.read(file, {{"currency"}}, [&](const lake::ParquetBatch& batch) {
+        keys_of(batch.columns[0].texts, names, keys);
+        found.insert(keys.begin(), std::ranges::unique(keys).begin());
+        return Result<>{};
+      }));
+    }
+  }
+  found.erase(kNone);
+  return found;
 }
 
 }  // namespace gateline::fares

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "base/zone.h"
 #include "fares/names.h"
@@ -49,6 +50,8 @@ class Books {
   Result<> read(Period period, const Visit& visit, const Select& select = {});
   /// Whether any settlement of the period has a transaction_id.
   [[nodiscard]] Result<bool> names_transactions(Period period) const;
+  /// The currencies that the files of some days name.
+  Result<std::set<std::int32_t>> currencies_in(Period period);
 
   /// Each holds a pile in memory, so more cores do not bring more of them.
   static std::size_t workers();

@@ -17,7 +17,7 @@ struct Row {
 Result<> DeviceMap::read(const StoredTable& table, Vocabulary& names) {
   using lake::Type;
   ByKey<std::vector<Row>> devices;
-  for (const StoredTable::File& file : GL_TRY(table.files({Date{INT32_MIN}, Date{INT32_MAX}}))) {
+  for (const StoredTable::File& file : GL_TRY(table.files(kAllDays))) {
     GL_TRY(table.read(
         file,
         {{"device_id"}, {"valid_from", Type::timestamp}, {"valid_to", Type::timestamp}, {"vehicle_id"}, {"stop_id"}},

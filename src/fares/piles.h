@@ -32,7 +32,7 @@ class Piles {
     Spill spill;
     std::vector<Pile> piles;
   };
-  static constexpr std::size_t kChunkBytes = 32 << 10;
+  static constexpr std::size_t kChunkBytes = 32 << 10, kCacheLine = 64;
 
   static Result<> put_down(Spill& spill, Pile& pile);
 
@@ -45,6 +45,8 @@ Result<> Piles::add(std::size_t worker, std::size_t pile, const T& value, std::o
   Buffer<char>& waiting = hand.piles[pile].waiting;
   append(waiting, bytes_of(value));
   if (text) pack_text(waiting, *text);
+  // Together the piles are too large for the cache, and too many for the processor to follow.
+  __builtin_prefetch(waiting.data() + std::min(waiting.size() + kCacheLine, waiting.capacity()), 1);
   return waiting.size() < kChunkBytes ? Result<>{} : put_down(hand.spill, hand.piles[pile]);
 }
 

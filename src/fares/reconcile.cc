@@ -23,13 +23,6 @@ void add_to(Lines& lines, std::span<const Lines> parts) {
   }
 }
 
-/// The one currency that the lines name, if some name none; else kNone.
-std::int32_t implied_currency(const Lines& lines) {
-  std::set<std::int32_t> currencies;
-  for (const auto& [key, line] : lines) currencies.insert(key.second);
-  return currencies.size() == 2 && currencies.contains(kNone) ? *currencies.rbegin() : kNone;
-}
-
 }  // namespace
 
 void Line::operator+=(const Line& more) {
@@ -40,6 +33,7 @@ void Line::operator+=(const Line& more) {
   unexplained += more.unexplained;
   open_items += more.open_items;
   unmatched += more.unmatched;
+  free_rides += more.free_rides;
   totals += more.totals;
   if (more.first_total && (!first_total || comes_first(*more.first_total, *first_total)))
     first_total = more.first_total;
@@ -53,16 +47,22 @@ Balance balance_of(const Line& line, const Terms& terms) {
 }
 
 Reconciliation::Reconciliation(Books& books, Period period, Terms terms)
-    : books_(books), period_(period), terms_(terms) {}
+    : books_(books), period_(period), around_(period.widened(terms.search_days)), terms_(terms) {}
 
 Result<> Reconciliation::run() {
   std::optional<Suspects> suspects;
-  const bool is_itemised = GL_TRY(books_.names_transactions(period_.widened(terms_.search_days)));
+  const bool is_itemised = GL_TRY(books_.names_transactions(around_));
   GL_TRY(add_up(is_itemised ? &suspects.emplace() : nullptr));
-  if (const std::int32_t implied = implied_currency(lines_); implied != kNone) {
-    books_.default_currency = implied;
-    GL_TRY(add_up(is_itemised ? &suspects.emplace() : nullptr));
+
+  std::set<std::int32_t> named;
+  for (const auto& [key, line] : lines_) named.insert(key.second);
+  const bool some_name_none = named.erase(kNone) > 0;
+  if (some_name_none && named.empty() && is_itemised) named = GL_TRY(books_.currencies_in(around_));
+  if (books_.default_currency == kNone && named.size() == 1) {
+    books_.default_currency = *named.begin();
+    if (some_name_none) GL_TRY(add_up(is_itemised ? &suspects.emplace() : nullptr));
   }
+
   for (const auto& [key, line] : lines_) piles_.emplace(key.first, piles_.size());
   items_.emplace(piles_.size(), Books::workers());
   if (suspects) GL_TRY(suspects->settle());
@@ -84,6 +84,7 @@ Result<> Reconciliation::add_up(Suspects* suspects) {
       }
       *run += {1, entry.amount};
       if (entry.side == ours && entry.amount < 0) line->refunds -= entry.amount;
+      if (entry.side == ours && entry.amount == 0) ++line->free_rides;
       if (entry.side == theirs && entry.id.empty()) {
         line->totals += {1, entry.amount};
         if (!line->first_total || comes_first(entry, *line->first_total)) line->first_total = entry;
@@ -101,13 +102,12 @@ Result<> Reconciliation::add_up(Suspects* suspects) {
 
 Result<> Reconciliation::explain(const Suspects& suspects) {
   Piles piles{Suspects::kPiles, Books::workers()};
-  const Period around = period_.widened(terms_.search_days);
   const auto keep = [&](std::size_t worker, std::span<const NamedEntry> entries) -> Result<> {
     for (const NamedEntry& entry : entries)
       GL_TRY(piles.add<Entry>(worker, Suspects::pile_of(Suspects::slot_of(entry.id)), entry, entry.id));
     return {};
   };
-  GL_TRY(books_.read(around, keep, [&](std::span<const std::string_view> ids, Buffer<std::uint32_t>& rows) {
+  GL_TRY(books_.read(around_, keep, [&](std::span<const std::string_view> ids, Buffer<std::uint32_t>& rows) {
     for (std::uint32_t row = 0; row < ids.size(); ++row) {
       if (suspects.holds(Suspects::slot_of(ids[row])) && !ids[row].empty()) rows.push_back(row);
     }
@@ -157,7 +157,7 @@ Result<> Reconciliation::explain_totals(bool is_itemised) {
     Money unnamed = std::exchange(line.causes[std::to_underlying(Cause::total_differs)], 0);
     if (!is_itemised) {
       unnamed = line.sides[ours].amount;
-      line.unmatched = line.sides[ours].records;
+      line.unmatched = line.sides[ours].records - line.free_rides;
     }
     if (size_of(unnamed) + size_of(line.totals.amount) > kMostUnits) return too_much_money();
     if (unnamed != line.totals.amount) {

@@ -42,8 +42,8 @@ struct Line {
 
   /// By Side.
   std::array<Sum, 2> sides, quarantined;
-  /// Some of the quarantined records could not be opened.
-  std::array<bool, 2> is_sealed{};
+  /// Some of the quarantined records could not be read again.
+  std::array<bool, 2> is_unread{};
   Money refunds = 0;
   /// What each run's input adds.
   std::map<std::pair<Side, std::int32_t>, Sum> runs;
@@ -55,6 +55,7 @@ struct Line {
   std::uint64_t open_items = 0;
   /// The taps that have no settlement of their own for their amount.
   std::uint64_t unmatched = 0;
+  std::uint64_t free_rides = 0;
 
   /// The settlements that name no transaction, and the first of them.
   Sum totals;
@@ -95,7 +96,8 @@ Balance balance_of(const Line& line, const Terms& terms);
 /// The taps of a period against the settlements.
 class Reconciliation {
  public:
-  /// If the books have no default currency and the period names just one, that becomes it.
+  /// If the books have no default currency and the period names just one, that becomes it. A period that names none
+  /// goes by the days around it.
   Reconciliation(Books& books, Period period, Terms terms);
 
   Result<> run();
@@ -113,6 +115,8 @@ class Reconciliation {
 
   Books& books_;
   Period period_;
+  /// The days in which its entries may have their partners.
+  Period around_;
   Terms terms_;
   Lines lines_;
   /// The days that have lines, each with a pile of items.

@@ -3,18 +3,18 @@
 namespace gateline::fares {
 
 Interval ServiceDay::interval_of(Date date, const Zone& zone, std::int32_t latest) {
-  const std::int64_t start = seconds_of(zone.service_day_start(date).micros);
-  const std::int64_t end = std::max(seconds_of(zone.at(date + 1).micros), start + latest) + std::int64_t{3} * kHour;
+  const std::int64_t start = zone.service_day_start(date).seconds();
+  const std::int64_t end = std::max(zone.at(date + 1).seconds(), start + latest) + std::int64_t{3} * kHour;
   // The limit leaves room for the earliest that a later day can begin.
-  return {std::min(start, seconds_of(zone.at(date).micros)) - kHour,
+  return {std::min(start, zone.at(date).seconds()) - kHour,
           std::min(end, start + std::int64_t{24 * kMostOverhang + 20} * kHour)};
 }
 
 ServiceDay::ServiceDay(Date day, const Zone& zone, std::shared_ptr<const Timetable> in_force)
     : date(day),
       timetable(std::move(in_force)),
-      start(seconds_of(zone.service_day_start(day).micros)),
-      calendar_day{seconds_of(zone.at(day).micros), seconds_of(zone.at(day + 1).micros)},
+      start(zone.service_day_start(day).seconds()),
+      calendar_day{zone.at(day).seconds(), zone.at(day + 1).seconds()},
       interval(interval_of(day, zone, timetable->latest)),
       by_pattern(timetable->patterns.size()) {
   for (std::int32_t key = 0; key < std::ssize(timetable->trips); ++key) {

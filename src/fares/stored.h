@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/text.h"
 #include "base/time.h"
 #include "lake/commit.h"
 #include "lake/parquet_reader.h"
@@ -26,6 +27,18 @@ inline Result<std::int64_t> rescaled(std::int64_t units, std::int64_t factor) {
   return units * factor;
 }
 
+inline constexpr std::string_view kRefund = "refund";
+
+/// A feed's contract may let in another letter case, or an amount that is negative already.
+inline bool is_refund(std::string_view type, std::int64_t amount) {
+  return amount < 0 || (type.size() == kRefund.size() && ascii_lower(type) == kRefund);
+}
+
+/// What a tap or a settlement adds to revenue.
+inline std::int64_t signed_amount(std::string_view type, std::int64_t amount) {
+  return is_refund(type, amount) ? -std::abs(amount) : amount;
+}
+
 /// Both ends are in it.
 struct Period {
   Date from, to;
@@ -33,6 +46,8 @@ struct Period {
   [[nodiscard]] bool holds(Date date) const { return from <= date && date <= to; }
   [[nodiscard]] Period widened(std::int32_t days) const { return {from + -days, to + days}; }
 };
+
+inline constexpr Period kAllDays{Date{INT32_MIN}, Date{INT32_MAX}};
 
 /// Seconds from 1970.
 constexpr std::int64_t seconds_of(std::int64_t micros) { return Instant{micros}.seconds(); }
@@ -48,9 +63,7 @@ struct Interval {
     return {std::max(begin, other.begin), std::min(end, other.end)};
   }
   /// The days that it touches in UTC.
-  [[nodiscard]] Period days() const {
-    return {Instant{begin * kMicrosPerSecond}.date(), Instant{end * kMicrosPerSecond - 1}.date()};
-  }
+  [[nodiscard]] Period days() const { return {Instant::of_seconds(begin).date(), Instant::of_seconds(end - 1).date()}; }
 };
 
 /// One feed's part of a table that is partitioned by date. Read it under the feed's lock.

@@ -18,7 +18,7 @@ std::span<const lake::ColumnSpec> aligned_tap_columns() {
       {"device_id"},
       {"fare_media_type"},
       {"transaction_type"},  // fare or refund
-      money("amount"),       // As in fare_taps: a refund's is not negative.
+      money("amount"),       // Never negative.
       {"currency"},
       {"vehicle_id"},
       {"trip_id"},

@@ -54,13 +54,11 @@ Result<bool> TapReader::next(TapBlock& block) {
 Result<> TapReader::take(const lake::ParquetBatch& batch, TapBlock& block) {
   const auto columns = batch.columns;
   const std::int64_t factor = amount_factor(table_.columns);
-  const std::int32_t fare = names_.types.key("fare");
   const auto keys = [&](Column column, Names& names) { return keys_of(columns[column].texts, names, keys_[column]); };
   const auto devices = keys(device, names_.devices);
   const auto vehicles = keys(vehicle, names_.vehicles);
   const auto stops = keys(stop, names_.stops);
   const auto medias = keys(media, names_.media);
-  const auto types = keys(type, names_.types);
   const auto currencies = keys(currency, names_.currencies);
   const auto runs = keys(run, names_.runs);
   for (std::size_t row = 0; row < batch.rows; ++row) {
@@ -70,8 +68,8 @@ Result<> TapReader::take(const lake::ParquetBatch& batch, TapBlock& block) {
     block.taps.push_back({micros, devices[row], vehicles[row], stops[row],
                           Place::of(is_placed, columns[lat].reals[row], columns[lon].reals[row])});
     const std::int64_t units = GL_TRY(rescaled(columns[amount].integers[row], factor));
-    block.cargo.push_back({units, columns[line].integers[row], medias[row], types[row] == kNone ? fare : types[row],
-                           currencies[row], runs[row]});
+    block.cargo.push_back({std::abs(units), columns[line].integers[row], medias[row], currencies[row], runs[row],
+                           is_refund(columns[type].texts[row], units)});
     append(block.ids, columns[id].texts[row]);
     block.id_starts.push_back(block.ids.size());
   }

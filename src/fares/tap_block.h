@@ -11,7 +11,8 @@ struct TapBlock {
   /// What is only carried along.
   struct Cargo {
     std::int64_t amount, line;
-    std::int32_t media, type, currency, run;
+    std::int32_t media, currency, run;
+    bool is_refund;
   };
 
   [[nodiscard]] std::string_view id(std::size_t row) const {

@@ -67,10 +67,16 @@ fares::Limits limits_of(const AlignConfig& settings) {
 }
 
 /// The service dates that some days in UTC touch, joined where they meet.
-std::vector<fares::Period> periods_around(const std::set<Date>& days) {
+Result<std::vector<fares::Period>> periods_around(const std::set<Date>& days, const fares::AlignSources& sources) {
   std::vector<fares::Period> periods;
   for (const Date day : days) {
-    if (periods.empty() || day - periods.back().to > 2) periods.emplace_back(day + -1);
+    if (periods.empty() || day - periods.back().to > 2) {
+      // A trip can last for days.
+      Date first = day + -(fares::ServiceDay::kMostOverhang + 1);
+      while (first < day + -1 && GL_TRY(sources.interval_of(first)).end <= Instant::midnight(day).seconds())
+        first = first + 1;
+      periods.emplace_back(first);
+    }
     periods.back().to = day + 1;
   }
   return periods;
@@ -88,13 +94,15 @@ Result<std::set<Date>> days_to_redo(const Feeds& feeds, std::span<const GtfsVers
   std::set<Date> days = GL_TRY(changed_days(feeds.taps, *seen, {feeds.taps->table.root}));
   days.merge(GL_TRY(changed_days(feeds.positions, *seen, {lake::realtime_root(realtime::kVehiclePositions.name)})));
   const auto mounts = GL_TRY(changed_days(feeds.devices, *seen, {lake::kValid}));
-  const auto feed_dates = GL_TRY(changed_days(feeds.schedule, *seen, {lake::kValid}));
+  const lake::FeedLog& schedule = feeds.schedule->log;
+  const auto earlier = GL_TRY(list_versions(schedule.store(), schedule.feed_id(), seen->last_commit(Role::schedule)));
+  const auto id_on = [](std::span<const GtfsVersion> all, Date date) {
+    const GtfsVersion* const version = in_force(all, date);
+    return version != nullptr ? version->id : std::string_view{};
+  };
   for (const Date day : with_taps) {
     bool is_touched = !mounts.empty() && *mounts.begin() <= day;
-    for (const Date near : {day + -1, day, day + 1}) {
-      const GtfsVersion* const version = in_force(versions, near);
-      is_touched |= version != nullptr && feed_dates.contains(version->feed_date);
-    }
+    for (const Date near : {day + -1, day, day + 1}) is_touched |= id_on(earlier, near) != id_on(versions, near);
     if (is_touched) days.insert(day);
   }
   return days;
@@ -102,8 +110,7 @@ Result<std::set<Date>> days_to_redo(const Feeds& feeds, std::span<const GtfsVers
 
 Result<> commit(lake::FeedLog& log, lake::Transaction& transaction, std::span<const fares::AlignedDay> days) {
   std::vector<DayMatch> matches;
-  for (const fares::AlignedDay& day : days)
-    matches.emplace_back(day.date, day.taps(), day.count(fares::Method::realtime) + day.count(fares::Method::schedule));
+  for (const fares::AlignedDay& day : days) matches.emplace_back(day.date, day.taps(), day.with_trip());
   note_matches(log, transaction, matches);
   return transaction.commit(lake::Run{log}.id, "aligned", std::string{log.state()});
 }
@@ -140,7 +147,7 @@ Result<std::vector<fares::AlignedDay>> align_taps(lake::Store& store, const Conf
                                 sources.limits.window, sources.limits.schedule_window, sources.limits.radius));
   const std::vector<fares::Period> periods =
       period ? std::vector{*period}
-             : periods_around(GL_TRY(days_to_redo(feeds, versions, locked.seen_before(kMark, now))));
+             : GL_TRY(periods_around(GL_TRY(days_to_redo(feeds, versions, locked.seen_before(kMark, now))), sources));
   for (const fares::Period& each : periods) {
     lake::Transaction transaction{feeds.taps->log};
     const std::vector<fares::AlignedDay> days = GL_TRY(fares::align(feeds.taps->log, transaction, sources, each));

@@ -68,10 +68,9 @@ Result<ReconcileConfig> read_reconcile(Section section) {
 
 Result<FareSteps> read_fare_steps(Section& feed) {
   FareSteps steps;
-  Section align = GL_TRY(feed.section("align"));
-  if (std::ranges::contains(feed.keys(), "align")) steps.align = GL_TRY(read_align(std::move(align)));
-  Section reconcile = GL_TRY(feed.section("reconcile"));
-  if (std::ranges::contains(feed.keys(), "reconcile")) steps.reconcile = GL_TRY(read_reconcile(std::move(reconcile)));
+  Section align = GL_TRY(feed.section("align")), reconcile = GL_TRY(feed.section("reconcile"));
+  if (feed.has("align")) steps.align = GL_TRY(read_align(std::move(align)));
+  if (feed.has("reconcile")) steps.reconcile = GL_TRY(read_reconcile(std::move(reconcile)));
   return steps;
 }
 

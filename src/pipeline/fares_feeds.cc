@@ -97,11 +97,10 @@ Result<std::set<Date>> changed_days(const FareFeeds::Feed* feed, const FareFeeds
   if (feed == nullptr) return days;
   const auto note = [&](std::string_view key) {
     if (std::ranges::none_of(roots, [&](std::string_view root) { return key.starts_with(root); })) return;
-    const auto date = lake::partition_value(key, feed->role == Role::schedule ? "feed_date" : "dt");
+    const auto date = lake::partition_value(key, "dt");
     if (const std::optional<Date> day = Date::from_iso(date.value_or(""))) days.insert(*day);
   };
-  for (std::uint64_t sequence = seen.commits[std::to_underlying(feed->role)] + 1; sequence < feed->log.next_sequence();
-       ++sequence) {
+  for (std::uint64_t sequence = seen.last_commit(feed->role) + 1; sequence < feed->log.next_sequence(); ++sequence) {
     const lake::Entry entry = GL_TRY(feed->log.entry(sequence));
     // Compaction changes files, but no rows.
     if (!is_published(entry.status) && entry.status != "blocked" && entry.status != "cleared") continue;

@@ -36,6 +36,7 @@ class FareFeeds {
     Date today;
     std::uint64_t variances = 0;
 
+    [[nodiscard]] std::uint64_t last_commit(Role role) const { return commits[std::to_underlying(role)]; }
     [[nodiscard]] std::string json() const;
   };
   [[nodiscard]] Seen seen_now(std::string_view settings) const;

@@ -14,6 +14,15 @@ namespace {
 
 using lake::Type;
 
+/// The amount that the least number of 12 digits is read as.
+std::int64_t least_card_units(const records::Contract& contract) {
+  const auto amount = std::ranges::find(contract.fields, "amount", &records::Field::name);
+  const int implied = amount == contract.fields.end() ? 0 : amount->implied_decimals;
+  std::int64_t units = 100'000'000'000;
+  for (int place = implied; place < fares::kScale; ++place) units *= 10;
+  return units;
+}
+
 /// Types single records, by the header of the input that they came in.
 class Rereader {
  public:
@@ -26,8 +35,8 @@ class Rereader {
 
   Result<> read(std::string_view original, std::string_view raw_path, Quarantined& record) {
     const std::string bytes = setup_.key ? GL_TRY(setup_.key->open(original, record.entry_id)) : std::string{original};
-    record.is_open = true;
     if (raw_path != raw_path_) GL_TRY(find_layouts(raw_path));
+    record.is_read = !layouts_.empty();
     for (const records::Layout& layout : layouts_) {
       Rows& rows = block_.rows;
       rows.clear();
@@ -78,7 +87,6 @@ class Rereader {
   void take(Quarantined& record) const {
     record.transaction_id = text("transaction_id");
     // A bad record's cells may have slipped, and these two are stored in the clear: neither may be a card number.
-    constexpr std::int64_t kLeastCardUnits = 100'000'000'000 * 10'000;
     if (text("currency").size() <= 3) record.currency = text("currency");
     if (const auto* date = value("business_date", Type::date))
       record.day = Date{static_cast<std::int32_t>(date->integers[0])};
@@ -86,8 +94,8 @@ class Rereader {
     if (const auto* amount = value("amount", Type::decimal)) {
       const Result<std::int64_t> units =
           fares::rescaled(amount->integers[0], fares::amount_factor(setup_.contract.shape.columns));
-      if (units && std::abs(*units) < kLeastCardUnits)
-        record.amount = ascii_lower(text("transaction_type")) == "refund" ? -std::abs(*units) : *units;
+      if (units && std::abs(*units) < least_card_)
+        record.amount = fares::signed_amount(text("transaction_type"), *units);
     }
   }
 
@@ -96,6 +104,7 @@ class Rereader {
   const fares::BusinessDays& days_;
   records::Names names_;
   records::Reader reader_;
+  std::int64_t least_card_ = least_card_units(setup_.contract);
   std::string raw_path_;
   std::vector<records::Layout> layouts_;
   Cutter::Block block_;
@@ -119,7 +128,7 @@ Result<std::unordered_map<std::uint64_t, bool>> read_resolutions(const lake::Fee
 
 Result<> read_quarantined(const lake::FeedLog& log, FeedConfig feed, const fares::BusinessDays& days, Date since,
                           const std::function<void(const Quarantined&)>& visit) {
-  const fares::Period period{since, Date{INT32_MAX}};
+  const fares::Period period{since, fares::kAllDays.to};
   const fares::StoredTable ledger{log.store(), std::string{lake::kQuarantine}, log.feed_id()};
   const auto files = GL_TRY(ledger.files(period));
   if (files.empty()) return {};
@@ -137,25 +146,25 @@ Result<> read_quarantined(const lake::FeedLog& log, FeedConfig feed, const fares
 
   // An input that is blocked enters its records each time that it comes.
   std::unordered_set<std::uint64_t> places;
-  enum Column : std::uint8_t { entry_id, run_id, reason, original, raw_path };
+  enum Column : std::uint8_t { entry_id, reason, original, raw_path };
+  const auto take = [&](const lake::ParquetBatch& batch, Date arrived) -> Result<> {
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      const auto text = [&](Column column) { return batch.columns[column].texts[row]; };
+      const std::string_view id = text(entry_id);
+      const std::string_view input = input_of(text(raw_path));
+      // An ID ends in the entry's line and offset.
+      const std::uint64_t place = hash_bytes(input, hash_bytes(id.substr(id.rfind(':') + 1)));
+      if (text(reason) == name_of(Reason::superseded) || !places.insert(place).second) continue;
+      if (const auto found = settled.find(hash_bytes(id)); found != settled.end() && found->second) continue;
+      Quarantined record{id, input, arrived};
+      if (rereader) GL_TRY(rereader->read(text(original), text(raw_path), record));
+      visit(record);
+    }
+    return {};
+  };
   for (const fares::StoredTable::File& file : files) {
-    GL_TRY(ledger.read(file, {{"entry_id"}, {"run_id"}, {"reason_code"}, {"original", Type::binary}, {"raw_path"}},
-                       [&](const lake::ParquetBatch& batch) -> Result<> {
-                         for (std::size_t row = 0; row < batch.rows; ++row) {
-                           const auto text = [&](Column column) { return batch.columns[column].texts[row]; };
-                           const std::string_view id = text(entry_id);
-                           // The input's SHA-256, and the entry's line and offset.
-                           const std::uint64_t place = hash_bytes(text(raw_path).substr(text(raw_path).rfind('-') + 1),
-                                                                  hash_bytes(id.substr(id.rfind(':') + 1)));
-                           if (text(reason) == name_of(Reason::superseded) || !places.insert(place).second) continue;
-                           if (const auto found = settled.find(hash_bytes(id)); found != settled.end() && found->second)
-                             continue;
-                           Quarantined record{id, text(run_id), file.day};
-                           if (rereader) GL_TRY(rereader->read(text(original), text(raw_path), record));
-                           visit(record);
-                         }
-                         return {};
-                       }));
+    GL_TRY(ledger.read(file, {{"entry_id"}, {"reason_code"}, {"original", Type::binary}, {"raw_path"}},
+                       [&](const lake::ParquetBatch& batch) { return take(batch, file.day); }));
   }
   return {};
 }

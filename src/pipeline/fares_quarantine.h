@@ -8,13 +8,16 @@
 
 namespace gateline::pipeline {
 
+/// The end of a key in raw/, from the SHA-256 on. It is the same each time that an input comes.
+inline std::string_view input_of(std::string_view raw_path) { return raw_path.substr(raw_path.rfind('-') + 1); }
+
 /// What can be made out of a tap or settlement that is in quarantine. The texts last for the call that is given it.
 struct Quarantined {
-  std::string_view entry_id, run_id;
+  std::string_view entry_id, input;
   /// The day on which it was set aside.
   Date arrived;
-  /// False if the key is not at hand, so that nothing more is known.
-  bool is_open = false;
+  /// False if the key is not at hand or its input has expired, so that nothing more is known.
+  bool is_read = false;
   std::string_view transaction_id, currency;
   std::optional<Date> day;
   /// A refund's is negative.

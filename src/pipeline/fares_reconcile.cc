@@ -2,9 +2,11 @@
 
 #include <unordered_map>
 
+#include "base/file.h"
 #include "fares/tables.h"
 #include "lake/layout.h"
 #include "lake/run.h"
+#include "pipeline/fares_csv.h"
 #include "pipeline/fares_feeds.h"
 #include "pipeline/fares_quarantine.h"
 #include "pipeline/fares_report.h"
@@ -53,7 +55,6 @@ class Reconciler {
   Reconciler(const Config& config, const ReconcileConfig& settings, std::array<Feed*, 2> feeds,
              fares::BusinessDays days, fares::Period period, fares::Terms terms)
       : config_(config),
-        settings_(settings),
         feeds_(feeds),
         days_(days),
         period_(period),
@@ -68,7 +69,6 @@ class Reconciler {
   }
 
   Result<> run(lake::Transaction& transaction, Reconciled& result) {
-    if (!settings_.open_items.empty()) csv_ = GL_TRY(ItemsCsv::create(settings_.open_items));
     GL_TRY(reconciliation_.run());
     for (const Side side : {fares::ours, fares::theirs}) GL_TRY(add_quarantined(side));
 
@@ -92,19 +92,23 @@ class Reconciler {
       GL_TRY(lines.close());
       GL_TRY(write_items(transaction, date, result.first_items));
     }
-    return csv_ ? csv_->close() : Result<>{};
+    return {};
   }
 
  private:
-  /// For a record whose own day or currency cannot be read: the line to which its run added most.
-  [[nodiscard]] std::map<std::int32_t, std::pair<Date, std::int32_t>> usual_lines(Side side) {
-    std::map<std::int32_t, std::pair<Date, std::int32_t>> usual;
-    std::map<std::int32_t, std::uint64_t> most;
+  using LinesByInput = std::map<std::string_view, std::pair<Date, std::int32_t>>;
+
+  /// For a record whose own day or currency cannot be read: the line to which its input added most, in whichever run.
+  Result<LinesByInput> usual_lines(Side side) {
+    LinesByInput usual;
+    std::map<std::string_view, std::uint64_t> most;
     for (const auto& [key, line] : reconciliation_.lines()) {
       for (const auto& [run, sum] : line.runs) {
-        if (run.first != side || sum.records <= most[run.second]) continue;
-        most[run.second] = sum.records;
-        usual[run.second] = key;
+        if (run.first != side) continue;
+        const std::string_view input = input_of(GL_TRY(raw_paths_.of(*feeds_[side], books_.runs.text(run.second))));
+        if (sum.records <= most[input]) continue;
+        most[input] = sum.records;
+        usual[input] = key;
       }
     }
     return usual;
@@ -113,20 +117,20 @@ class Reconciler {
   Result<> add_quarantined(Side side) {
     if (feeds_[side] == nullptr) return {};
     const lake::FeedLog& log = feeds_[side]->log;
-    const auto usual = usual_lines(side);
+    const LinesByInput usual = GL_TRY(usual_lines(side));
     fares::Lines& lines = reconciliation_.lines();
     const Date since = std::min(period_.from, Instant::now().date()) + -1;
     return read_quarantined(log, config_.feed(log.feed_id()), days_, since, [&](const Quarantined& record) {
       if (!record.transaction_id.empty() && links_.size() < kMostLinks)
         links_.emplace(record.transaction_id, record.entry_id);
-      const auto found = usual.find(books_.runs.find(record.run_id));
+      const auto found = usual.find(record.input);
       const Date day = record.day.value_or(found != usual.end() ? found->second.first : record.arrived);
       if (!period_.holds(day)) return;
       std::int32_t currency = books_.currencies.key(fares::currency_code(record.currency));
       if (currency == kNone) currency = found != usual.end() ? found->second.second : books_.default_currency;
       fares::Line& line = lines[{day, currency}];
       line.quarantined[side] += {1, record.amount.value_or(0)};
-      line.is_sealed[side] |= !record.is_open;
+      line.is_unread[side] |= !record.is_read;
     });
   }
 
@@ -169,16 +173,14 @@ class Reconciler {
       if (const auto link = links_.empty() ? links_.end() : links_.find(std::string{id}); link != links_.end())
         open.quarantine_entry_id = link->second;
       if (shown.size() < kItemsShown && item.cause != fares::Cause::in_transit) shown.push_back(item_text(open));
-      const ItemCells cells = cells_of(open);
-      writer.add(cells);
-      return csv_ ? csv_->add(cells) : Result<>{};
+      write_item(open, writer);
+      return {};
     }));
     GL_TRY(writer.close());
     return {};
   }
 
   const Config& config_;
-  const ReconcileConfig& settings_;
   /// By Side. That of the settlements is null if it has not run yet.
   std::array<Feed*, 2> feeds_;
   fares::BusinessDays days_;
@@ -189,7 +191,6 @@ class Reconciler {
   RawPaths raw_paths_;
   /// From a transaction_id to its entry in quarantine.
   std::unordered_map<std::string, std::string> links_;
-  std::optional<ItemsCsv> csv_;
 };
 
 fares::Terms terms_of(const ReconcileConfig& settings, Date as_of) {
@@ -216,6 +217,16 @@ Result<std::optional<fares::Period>> period_to_redo(std::array<Feed*, 2> feeds, 
   return fares::Period{*days.begin(), *days.rbegin()}.widened(terms.search_days + 2);
 }
 
+std::vector<DayVariance> variances_of(const Reconciled& result) {
+  std::vector<DayVariance> variances;
+  for (const auto& [date, currency, balance, figures, sources] : result.lines) {
+    variances.emplace_back(date, currency, money_text(figures.sides[fares::ours].amount),
+                           money_text(figures.sides[fares::theirs].amount), money_text(figures.variance()),
+                           balance != fares::Balance::variance);
+  }
+  return variances;
+}
+
 }  // namespace
 
 Result<Reconciled> reconcile_taps(lake::Store& store, const Config& config, const ReconcileRequest& request,
@@ -236,27 +247,28 @@ Result<Reconciled> reconcile_taps(lake::Store& store, const Config& config, cons
   const std::optional<FareFeeds::Seen> seen = locked.seen_before(kMark, now);
   const std::optional<fares::Period> period =
       request.period ? request.period : GL_TRY(period_to_redo(feeds, terms, seen));
-  if (!period) {
-    result.variances = seen ? seen->variances : 0;
-    return result;
+  if (!settings.open_items.empty()) {
+    // Refused before the work, and emptied only after it.
+    if (const Result<File> file = File::open_to_append(settings.open_items); !file)
+      return fail(Blame::usage, "{}", file.error().message);
   }
 
-  const Budget::Share share = GL_TRY(admit());
   lake::FeedLog& log = feeds[0]->log;
-  lake::Transaction transaction{log};
-  result.run_id = lake::Run{log}.id;
-  GL_TRY(Reconciler{config, settings, feeds, days, *period, terms}.run(transaction, result));
-  std::vector<DayVariance> variances;
-  for (const auto& [date, currency, balance, figures, sources] : result.lines) {
-    variances.emplace_back(date, currency, money_text(figures.sides[fares::ours].amount),
-                           money_text(figures.sides[fares::theirs].amount), money_text(figures.variance()),
-                           balance != fares::Balance::variance);
+  if (period) {
+    const Budget::Share share = GL_TRY(admit());
+    lake::Transaction transaction{log};
+    result.run_id = lake::Run{log}.id;
+    GL_TRY(Reconciler{config, settings, feeds, days, *period, terms}.run(transaction, result));
+    note_variances(log, transaction, period->from, period->to, variances_of(result));
+    now.today = terms.as_of;
+    now.variances = result.variances;
+    if (!request.period) transaction.set_mark(kMark, now.json());
+    GL_TRY(transaction.commit(result.run_id, "reconciled", std::string{log.state()}));
+  } else if (seen) {
+    result.variances = seen->variances;
   }
-  note_variances(log, transaction, variances);
-  now.today = terms.as_of;
-  now.variances = result.variances;
-  if (!request.period) transaction.set_mark(kMark, now.json());
-  GL_TRY(transaction.commit(result.run_id, "reconciled", std::string{log.state()}));
+  if (!settings.open_items.empty())
+    GL_TRY(write_items_csv(log, request.period.value_or(fares::kAllDays), settings.open_items));
   return result;
 }
 

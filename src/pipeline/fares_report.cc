@@ -5,41 +5,21 @@
 #include "base/text.h"
 #include "fares/tables.h"
 #include "lake/spelling.h"
+#include "report/console.h"
 #include "report/json.h"
 
 namespace gateline::pipeline {
 namespace {
 
-using fares::Method;
 using fares::ours;
 using fares::theirs;
 using lake::Cell;
 using report::Json;
-using Table = std::vector<std::vector<std::string>>;
-
-/// The first `left` columns are set to the left, and the others to the right.
-std::string table_text(const Table& rows, std::size_t left) {
-  std::vector<std::size_t> widths(rows[0].size());
-  for (const auto& row : rows) {
-    for (std::size_t at = 0; at < row.size(); ++at) widths[at] = std::max(widths[at], row[at].size());
-  }
-  std::string text;
-  for (const auto& row : rows) {
-    for (std::size_t at = 0; at < row.size(); ++at)
-      text += at < left ? formatted("  {:<{}}", row[at], widths[at]) : formatted("  {:>{}}", row[at], widths[at]);
-    text += '\n';
-  }
-  return text;
-}
 
 std::string share_text(std::uint64_t part, std::uint64_t whole) {
   // Rounded down, so that 100% means all.
   const std::uint64_t thousandths = whole == 0 ? 0 : part * 1000 / whole;
   return formatted("{}.{}%", thousandths / 10, thousandths % 10);
-}
-
-std::uint64_t with_trip(const fares::AlignedDay& day) {
-  return day.count(Method::realtime) + day.count(Method::schedule);
 }
 
 Json sources_of(const ReconciledLine& line) {
@@ -59,7 +39,7 @@ std::vector<Cell> cells_of(const Reconciled& result, const ReconciledLine& line,
   const fares::Line& figures = line.figures;
   const auto money = [](fares::Money units) { return Cell{static_cast<std::int64_t>(units)}; };
   const auto quarantined = [&](fares::Side side) {
-    return figures.is_sealed[side] ? Cell{} : money(figures.quarantined[side].amount);
+    return figures.is_unread[side] ? Cell{} : money(figures.quarantined[side].amount);
   };
   std::vector<Cell> cells{line.date,
                           lake::null_if_empty(line.currency),
@@ -76,26 +56,13 @@ std::vector<Cell> cells_of(const Reconciled& result, const ReconciledLine& line,
   return cells;
 }
 
-/// Empty for null.
-std::string text_of(const Cell& cell, lake::Type type) {
+/// An amount is a string, so that it stays exact.
+Json json_of(const Cell& cell, lake::Type type) {
   if (const auto* number = std::get_if<std::int64_t>(&cell.value))
-    return type == lake::Type::decimal ? money_text(*number) : std::to_string(*number);
+    return type == lake::Type::decimal ? Json(money_text(*number)) : Json(*number);
   if (const auto* date = std::get_if<Date>(&cell.value)) return date->iso();
   const auto* text = std::get_if<std::string_view>(&cell.value);
-  return text != nullptr ? std::string{*text} : "";
-}
-
-/// A spreadsheet may split at a semicolon or a tab too, whatever the quotes say, so a formula can start after any.
-void append_as_text(std::string& csv, std::string_view text) {
-  const bool is_quoted = text.find_first_of(",;\"\t\r\n") != std::string_view::npos;
-  if (is_quoted) csv += '"';
-  bool may_start = true;
-  for (const char letter : text) {
-    if (may_start && std::string_view{"=+-@"}.contains(letter)) csv += '\'';
-    may_start = std::string_view{";\t\r\n"}.contains(letter) || (may_start && (letter == ' ' || letter == '"'));
-    csv.append(letter == '"' ? 2 : 1, letter);
-  }
-  if (is_quoted) csv += '"';
+  return text != nullptr ? Json(*text) : Json{};
 }
 
 std::string quarantined_text(const fares::Line& figures) {
@@ -104,7 +71,7 @@ std::string quarantined_text(const fares::Line& figures) {
     const fares::Sum& sum = figures.quarantined[side];
     const std::string records = counted(sum.records, side == ours ? "tap" : "settlement");
     if (sum.records > 0)
-      parts.push_back(figures.is_sealed[side] ? records + ", sealed"
+      parts.push_back(figures.is_unread[side] ? records + ", unread"
                                               : formatted("{} in {}", money_text(sum.amount), records));
   }
   return join(parts, "; ");
@@ -138,7 +105,7 @@ std::string aligned_summary(std::span<const fares::AlignedDay> days) {
   std::uint64_t matched = 0;
   for (const fares::AlignedDay& day : days) {
     taps += day.taps();
-    matched += with_trip(day);
+    matched += day.with_trip();
   }
   if (taps == 0) return "no taps to align";
   const auto dates = std::ranges::count_if(days, [](const fares::AlignedDay& day) { return day.taps() > 0; });
@@ -147,17 +114,19 @@ std::string aligned_summary(std::span<const fares::AlignedDay> days) {
 }
 
 std::string aligned_text(std::string_view taps_id, std::span<const fares::AlignedDay> days) {
-  Table rows{{"service date", "taps", "realtime", "schedule", "stop", "unmatched", "ambiguous"}};
+  std::vector<report::Line> rows{
+      {{"service date"}, {"taps"}, {"realtime"}, {"schedule"}, {"stop"}, {"unmatched"}, {"ambiguous"}}};
   std::array<std::uint64_t, fares::kLacks.size()> lacks{};
   for (const fares::AlignedDay& day : days) {
     if (day.taps() == 0) continue;
-    auto& row = rows.emplace_back(std::vector{day.date.iso() + (day.is_neighbour ? " *" : ""), grouped(day.taps())});
-    for (const std::uint64_t count : day.by_method) row.push_back(grouped(count));
-    row.push_back(grouped(day.ambiguous));
+    auto& row =
+        rows.emplace_back(report::Line{{day.date.iso() + (day.is_neighbour ? " *" : "")}, {grouped(day.taps())}});
+    for (const std::uint64_t count : day.by_method) row.push_back({grouped(count)});
+    row.push_back({grouped(day.ambiguous)});
     std::ranges::transform(lacks, day.by_lack, lacks.begin(), std::plus{});
   }
   std::string text = formatted("{}: {}\n", taps_id, aligned_summary(days));
-  if (rows.size() > 1) text += '\n' + table_text(rows, 1);
+  if (rows.size() > 1) text += '\n' + report::aligned(rows, "<>>>>>>", {});
   if (std::ranges::contains(days, true, &fares::AlignedDay::is_neighbour))
     text += "  * Outside the period: only its taps near midnight were matched again, so that each is under one date.\n";
   std::vector<std::string> reasons;
@@ -178,12 +147,7 @@ std::string reconciled_json(const Reconciled& result) {
     Json object;
     for (std::size_t at = 0; at < cells.size(); ++at) {
       const lake::ColumnSpec& column = fares::reconciliation_columns()[at];
-      Json& value = object[column.name];
-      if (column.type == lake::Type::int64) {
-        value = std::get<std::int64_t>(cells[at].value);
-      } else if (!std::holds_alternative<std::monostate>(cells[at].value)) {
-        value = text_of(cells[at], column.type);
-      }
+      object[column.name] = json_of(cells[at], column.type);
     }
     object["sources"] = sources_of(line);
     object["feed_id"] = result.taps_id;
@@ -204,44 +168,44 @@ std::string reconciled_summary(const Reconciled& result) {
 }
 
 std::string reconciled_text(const Reconciled& result) {
-  Table rows{{"business date", "currency", "status", "ours", "theirs", "variance", "open items", "in quarantine"}};
+  std::vector<report::Line> rows(1);
+  for (const char* name :
+       {"business date", "currency", "status", "ours", "theirs", "variance", "open items", "in quarantine"})
+    rows[0].push_back({name});
   std::uint64_t items = 0;
-  bool is_sealed = false;
+  bool is_unread = false;
   for (const auto& [date, currency, balance, figures, sources] : result.lines) {
-    rows.push_back({date.iso(), printable(currency, 12), std::string{fares::kBalances[std::to_underlying(balance)]},
-                    money_text(figures.sides[ours].amount), money_text(figures.sides[theirs].amount),
-                    money_text(figures.variance()), grouped(figures.open_items), quarantined_text(figures)});
+    rows.push_back({{date.iso()},
+                    {printable(currency, 12)},
+                    {std::string{fares::kBalances[std::to_underlying(balance)]}},
+                    {money_text(figures.sides[ours].amount)},
+                    {money_text(figures.sides[theirs].amount)},
+                    {money_text(figures.variance())},
+                    {grouped(figures.open_items)},
+                    {quarantined_text(figures)}});
     items += figures.open_items;
-    is_sealed |= figures.is_sealed[ours] || figures.is_sealed[theirs];
+    is_unread |= figures.is_unread[ours] || figures.is_unread[theirs];
   }
   std::string text = formatted("{}: {}\n", result.taps_id, reconciled_summary(result));
-  if (rows.size() > 1) text += '\n' + table_text(rows, 3);
+  if (rows.size() > 1) text += '\n' + report::aligned(rows, "<<<>>>>>", {});
   if (!result.first_items.empty()) text += '\n';
   for (const std::string& item : result.first_items) text += item;
   if (items > result.first_items.size())
     text += formatted("\n{} in all; --open-items FILE lists them.\n", counted(items, "open item"));
-  if (is_sealed) text += "\nThe amounts in quarantine need the feed's key and contract, which are not at hand.\n";
+  if (is_unread)
+    text += "\nThe amounts in quarantine cannot be read without the feed's key, its contract and the archived input.\n";
   return text;
 }
 
-ItemCells cells_of(const OpenItem& item) {
+void write_item(const OpenItem& item, lake::RecordWriter& writer) {
   using Half = std::optional<OpenItem::Half>;
   const auto amount = [](const Half& half) { return half ? Cell{half->amount} : Cell{}; };
   const auto path = [](const Half& half) { return half ? lake::null_if_empty(half->raw_path) : Cell{}; };
   const auto line = [](const Half& half) { return half && half->line != 0 ? Cell{half->line} : Cell{}; };
-  return {item.date,
-          lake::null_if_empty(item.currency),
-          fares::kCauses[std::to_underlying(item.cause)],
-          lake::null_if_empty(item.transaction_id),
-          amount(item.ours),
-          amount(item.theirs),
-          item.variance,
-          item.other_date,
-          path(item.ours),
-          line(item.ours),
-          path(item.theirs),
-          line(item.theirs),
-          lake::null_if_empty(item.quarantine_entry_id)};
+  writer.add({item.date, lake::null_if_empty(item.currency), fares::kCauses[std::to_underlying(item.cause)],
+              lake::null_if_empty(item.transaction_id), amount(item.ours), amount(item.theirs), item.variance,
+              item.other_date, path(item.ours), line(item.ours), path(item.theirs), line(item.theirs),
+              lake::null_if_empty(item.quarantine_entry_id)});
 }
 
 std::string item_text(const OpenItem& item) {
@@ -255,29 +219,6 @@ std::string item_text(const OpenItem& item) {
   if (item.other_date) text += ", the other on " + item.other_date->iso();
   if (!item.quarantine_entry_id.empty()) text += formatted(", in quarantine as {}", item.quarantine_entry_id);
   return text + '\n';
-}
-
-Result<ItemsCsv> ItemsCsv::create(const std::string& path) {
-  Result<File> file = File::create(path);
-  if (!file) return fail(Blame::usage, "{}", file.error().message);
-  ItemsCsv csv{*std::move(file)};
-  for (const lake::ColumnSpec& column : fares::open_item_columns()) csv.text_ += column.name + ',';
-  csv.text_.back() = '\n';
-  return csv;
-}
-
-Result<> ItemsCsv::add(const ItemCells& cells) {
-  constexpr std::size_t kBufferBytes = 1 << 20;
-  for (std::size_t at = 0; at < cells.size(); ++at) {
-    if (const auto* text = std::get_if<std::string_view>(&cells[at].value)) {
-      append_as_text(text_, *text);
-    } else {
-      text_ += text_of(cells[at], fares::open_item_columns()[at].type);
-    }
-    text_ += ',';
-  }
-  text_.back() = '\n';
-  return text_.size() < kBufferBytes ? Result<>{} : file_.write(std::exchange(text_, ""));
 }
 
 }  // namespace gateline::pipeline

@@ -35,9 +35,12 @@ struct DayVariance {
   bool is_within_tolerance = true;
 };
 
-/// Has a commit of the taps' feed remember these days, in place of what it knew of the same dates.
+/// Has a commit of the taps' feed remember these days, in place of what it knew of the same dates. A date that has yet
+/// to come, as a wrong clock gives, is left out: it would stay the last.
 void note_matches(const lake::FeedLog& log, lake::Transaction& transaction, std::span<const DayMatch> days);
-void note_variances(const lake::FeedLog& log, lake::Transaction& transaction, std::span<const DayVariance> days);
+/// The same, in place of all the dates of a period.
+void note_variances(const lake::FeedLog& log, lake::Transaction& transaction, Date from, Date to,
+                    std::span<const DayVariance> days);
 
 inline constexpr std::string_view kMetricsAddress = "127.0.0.1:9464";
 

@@ -54,33 +54,32 @@ std::vector<Day> read_days(std::string_view mark) {
   });
 }
 
-template <class Day>
+template <class Day, class IsReplaced>
 void store_days(const lake::FeedLog& log, lake::Transaction& transaction, const std::string& name,
-                std::span<const Day> given) {
-  std::set<Date> dates;
-  for (const Day& day : given) dates.insert(day.date);
-  std::vector<Day> days = read_days<Day>(log.mark(name));
-  std::erase_if(days, [&](const Day& day) { return dates.contains(day.date); });
-  for (const Day& day : days) dates.insert(day.date);
-  while (dates.size() > Health::kDays) dates.erase(dates.begin());
-  days.insert(days.end(), given.begin(), given.end());
-  json rows = json::array();
-  for (const Date date : dates) {
-    for (const Day& day : days) {
-      if (day.date == date) rows.push_back(spell(day));
-    }
+                std::span<const Day> given, const IsReplaced& is_replaced) {
+  const Date tomorrow = Instant::now().date() + 1;
+  std::map<Date, std::vector<json>> dates;
+  for (const Day& day : read_days<Day>(log.mark(name))) {
+    if (!is_replaced(day.date)) dates[day.date].push_back(spell(day));
   }
-  transaction.set_mark(name, report::json_text(rows));
+  for (const Day& day : given) dates[day.date].push_back(spell(day));
+  dates.erase(dates.upper_bound(tomorrow), dates.end());
+  while (dates.size() > Health::kDays) dates.erase(dates.begin());
+  std::vector<json> rows;
+  for (const auto& [date, some] : dates) rows.append_range(some);
+  transaction.set_mark(name, report::json_text(json(rows)));
 }
 
 }  // namespace
 
 void note_matches(const lake::FeedLog& log, lake::Transaction& transaction, std::span<const DayMatch> days) {
-  store_days(log, transaction, kMatches, days);
+  store_days(log, transaction, kMatches, days,
+             [&](Date date) { return std::ranges::contains(days, date, &DayMatch::date); });
 }
 
-void note_variances(const lake::FeedLog& log, lake::Transaction& transaction, std::span<const DayVariance> days) {
-  store_days(log, transaction, kVariances, days);
+void note_variances(const lake::FeedLog& log, lake::Transaction& transaction, Date from, Date to,
+                    std::span<const DayVariance> days) {
+  store_days(log, transaction, kVariances, days, [&](Date date) { return from <= date && date <= to; });
 }
 
 Traffic store_traffic(const lake::FeedLog& log, lake::Transaction& transaction) {

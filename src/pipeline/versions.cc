@@ -3,18 +3,19 @@
 #include <map>
 
 #include "lake/layout.h"
-#include "lake/parquet_reader.h"
+#include "lake/parts.h"
 
 namespace gateline::pipeline {
 
-Result<std::vector<GtfsVersion>> list_versions(lake::Store& store, std::string_view feed_id) {
+Result<std::vector<GtfsVersion>> list_versions(lake::Store& store, std::string_view feed_id,
+                                               std::uint64_t last_commit) {
   using lake::Type;
   const std::vector<lake::ColumnSpec> columns{
       {"version_id"}, {"feed_date", Type::date}, {"service_start", Type::date}, {"service_end", Type::date}};
   // The files are named by day and commit, so a version comes after the one that it replaced.
   std::map<Date, GtfsVersion> latest;
   for (const std::string& key : GL_TRY(store.list(lake::feed_folder(lake::kFeedVersions, feed_id)))) {
-    if (!key.ends_with(".parquet")) continue;
+    if (const auto part = lake::PartRange::of(key); !part || part->first > last_commit) continue;
     GL_TRY(lake::read_parquet(store, key, columns, [&](const lake::ParquetBatch& batch) {
       for (std::size_t row = 0; row < batch.rows; ++row) {
         const auto date = [&](int at) { return Date{static_cast<std::int32_t>(batch.columns[at].integers[row])}; };

@@ -20,8 +20,9 @@ struct GtfsVersion {
 };
 
 /// In order of feed_date; none for a feed that has published no timetable. It takes no lock, and lists a version
-/// only once all its tables are in place.
-Result<std::vector<GtfsVersion>> list_versions(lake::Store& store, std::string_view feed_id);
+/// only once all its tables are in place. Given a commit, it lists them as they were after that.
+Result<std::vector<GtfsVersion>> list_versions(lake::Store& store, std::string_view feed_id,
+                                               std::uint64_t last_commit = UINT64_MAX);
 
 /// The one with the greatest feed_date on or before the date whose calendar covers it; failing that, the earliest
 /// whose calendar covers it; or null.

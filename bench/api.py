@@ -1,6 +1,5 @@
 """Times pulling fare taps from an API on loopback, beside dlt, and measures how well a rate limit is used."""
 
-import argparse
 import json
 import shutil
 import subprocess
@@ -8,10 +7,10 @@ import sys
 from pathlib import Path
 from urllib.request import urlopen
 
+from common import HERE, command_line
 from measure import Command, Figure, measure, run_once
 from records import Bench
 
-HERE = Path(__file__).resolve().parent
 TAPS, MOST_TAPS = 1_000_000, 4_000_000
 RATE, SECONDS = 25, 20
 CURSOR = 'type = "cursor", param = "cursor", next = "/next_cursor"'
@@ -80,10 +79,7 @@ class ApiBench(Bench):
 
 def main() -> int:
     parts = ["peer", "scale", "limits"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=parts, help="what to run (default: all)")
-    parser.add_argument("--gateline", type=Path, required=True)
-    parser.add_argument("--work", type=Path, required=True, help="a folder for 1 GB of taps, which are kept")
+    parser = command_line(__doc__, parts, "1 GB of taps")
     parser.add_argument("--dlt", type=Path, default=Path(sys.prefix) / "dlt/bin/python", help="a Python that has dlt")
     options = parser.parse_args()
     bench = ApiBench(options.gateline, options.work.resolve())

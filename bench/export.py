@@ -1,12 +1,12 @@
 """Times `export`, `diff` and `compact` beside DuckDB, on small and large inputs."""
 
-import argparse
 import json
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from common import command_line, megabytes_in
 from gtfs import SYNTHETIC, Bench, Feed
 from measure import Command, Figure, run_once
 
@@ -51,9 +51,7 @@ class ExportBench(Bench):
         return found
 
     def written(self) -> None:
-        print(
-            f"    {sum(path.stat().st_size for path in self.scratch.rglob('*') if path.is_file()) / 1e6:.1f} MB written"
-        )
+        print(f"    {megabytes_in(self.scratch):.1f} MB written")
 
     def copy(self, lake: Path, table: str, columns: str, kind: str) -> str:
         return f"copy (select {columns} from {scan(lake, table, NEW)}) to '{self.scratch}/{table}.{kind}.gz'"
@@ -145,10 +143,7 @@ def gtfs_columns(columns: list[str]) -> str:
 
 def main() -> int:
     parts = ["inputs", "zip", "jsonl", "diff", "compact"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=parts, help="what to run (default: all)")
-    parser.add_argument("--gateline", type=Path, required=True)
-    parser.add_argument("--work", type=Path, required=True, help="a folder for the lakes, which are kept")
+    parser = command_line(__doc__, parts, "the lakes")
     parser.add_argument("--synthetic", action="store_true", help="use generated feeds even if real ones are at hand")
     options = parser.parse_args()
     bench = ExportBench(options)

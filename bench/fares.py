@@ -1,6 +1,5 @@
 """Scores alignment on simulated riders, times it beside DuckDB, and reconciles a month of taps."""
 
-import argparse
 import json
 import multiprocessing
 import os
@@ -13,12 +12,13 @@ from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 
+from common import HERE, REAL_DATA, command_line
 from fares_simulator import Conditions, Score, score, simulate, sql
 from measure import Command, Targets, measure
 from synthetic import write_feed
 
-PEERS = Path(__file__).resolve().parent / "fares_peers.py"
-SHARED = Path(__file__).resolve().parents[2] / "shared" / "data" / "gtfs"
+PEERS = HERE / "fares_peers.py"
+TIMETABLES = REAL_DATA / "gtfs"
 # Real timetables, each with the Saturday before its clocks change.
 WEEKENDS = {"hart-2018": date(2018, 3, 10), "halifax-2025": date(2025, 11, 1)}
 MONDAY = date(2026, 3, 2)
@@ -87,7 +87,7 @@ class Bench:
         return scores
 
     def accuracy(self) -> None:
-        if not SHARED.is_dir():
+        if not TIMETABLES.is_dir():
             print("accuracy: skipped, since the real timetables in ../shared are absent")
             return
         usual = Conditions()
@@ -95,7 +95,7 @@ class Bench:
         cases += [("halifax-2025", "harsh", replace(usual, seed=2, every=60, noise=20, skew=10))]
         for feed, name, conditions in cases:
             days = [WEEKENDS[feed] + timedelta(count) for count in range(2)]
-            folder = self.simulated(name, SHARED / f"{feed}.zip", days, conditions)
+            folder = self.simulated(name, TIMETABLES / f"{feed}.zip", days, conditions)
             subprocess.run(self.align(folder, days[0], days[1] + timedelta(1)), check=True, stdout=subprocess.DEVNULL)
             print(
                 f"Simulated taps on {feed}: positions every {conditions.every} s, "
@@ -186,10 +186,7 @@ class Bench:
 
 def main() -> int:
     parts = ["accuracy", "speed", "days", "month"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=parts, help="what to run (default: all)")
-    parser.add_argument("--gateline", type=Path, required=True)
-    parser.add_argument("--work", type=Path, required=True, help="a folder for 8 GB of lakes, which are kept")
+    parser = command_line(__doc__, parts, "8 GB of lakes")
     parser.add_argument("--runs", type=int, default=3, help="how often to time each command")
     options = parser.parse_args()
     bench = Bench(options.gateline, options.work, options.runs)

@@ -1,6 +1,5 @@
 """An hour of large snapshots: gateline archives, decodes, checks and writes them; the peer only decodes and writes."""
 
-import argparse
 import shutil
 import subprocess
 import sys
@@ -10,11 +9,10 @@ from pathlib import Path
 
 import duckdb
 
+from common import HERE, REAL_DATA, command_line, megabytes_in
 from measure import Targets, measure, run_once
 from realtime_data import Network, varint
 
-HERE = Path(__file__).resolve().parent
-SHARED = HERE.parent.parent / "shared" / "data"
 PEER_PYTHON = Path(sys.prefix, "realtime/bin/python")
 # 2026-03-02T08:00:00Z
 EIGHT = 1772438400
@@ -38,8 +36,8 @@ def prepare(case: str, gateline: Path, folder: Path) -> None:
     snapshot: Callable[[int], bytes]
     if case in REAL:
         name, first, known = REAL[case]
-        snapshot = partial(restamped, (SHARED / "gtfs-rt" / name).read_bytes(), first)
-        timetable = (SHARED / "gtfs" / known[0], known[1]) if known else None
+        snapshot = partial(restamped, (REAL_DATA / "gtfs-rt" / name).read_bytes(), first)
+        timetable = (REAL_DATA / "gtfs" / known[0], known[1]) if known else None
     else:
         network, first = Network(350, EIGHT - 3 * 3600, 13), EIGHT
         network.write_timetable(folder / "gtfs")
@@ -52,10 +50,6 @@ def prepare(case: str, gateline: Path, folder: Path) -> None:
         where = ["--feed", "city", "--feed-date", timetable[1], "--lake", str(folder / "lake")]
         subprocess.run([gateline, "ingest", timetable[0], *where], check=True, stdout=subprocess.DEVNULL)
     (folder / "ready").touch()
-
-
-def megabytes(folder: Path) -> float:
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
 
 
 def compare(case: str, gateline: Path, folder: Path, targets: Targets) -> None:
@@ -74,26 +68,23 @@ def compare(case: str, gateline: Path, folder: Path, targets: Targets) -> None:
     rows = duckdb.sql(f"select count(stop_id) from '{lake}/valid/realtime/**/*.parquet'").fetchall()[0][0]
     if rows != theirs:
         raise RuntimeError(f"gateline wrote {rows} rows, and the peer {theirs}")
-    print(f"{case}: {len(TICKS)} snapshots, {megabytes(folder / 'snapshots'):.0f} MB, {rows:,} rows")
-    print(
-        f"  archive {megabytes(lake / 'raw/feed_id=live'):.0f} MB, Parquet {megabytes(lake / 'valid/realtime'):.0f} MB"
-    )
+    print(f"{case}: {len(TICKS)} snapshots, {megabytes_in(folder / 'snapshots'):.0f} MB, {rows:,} rows")
+    archive, parquet = megabytes_in(lake / "raw/feed_id=live"), megabytes_in(lake / "valid/realtime")
+    print(f"  archive {archive:.0f} MB, Parquet {parquet:.0f} MB")
     print(f"  gateline: {ours}, {ours.cpu_seconds:.2f} s of CPU")
     print(f"  bindings and pyarrow: {peer}, {peer.cpu_seconds:.2f} s of CPU")
     targets.at_least(f"{case}, times as fast", peer.seconds / ours.seconds, 10)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gateline", type=Path, required=True)
-    parser.add_argument("--work", type=Path, required=True)
+    parser = command_line(__doc__)
     parser.add_argument("--only", choices=CASES, action="append")
     parser.add_argument("--prepare", action="store_true", help="only make the inputs")
     arguments = parser.parse_args()
     targets = Targets()
     for case in arguments.only or CASES:
         folder = arguments.work / "realtime" / case
-        if case in REAL and not SHARED.is_dir():
+        if case in REAL and not REAL_DATA.is_dir():
             print(f"{case}: skipped, since the real data in ../shared is absent")
             continue
         if not (folder / "ready").exists():

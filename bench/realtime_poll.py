@@ -1,6 +1,5 @@
 """600 feeds of about 20 KB, from 200 agencies with a timetable each, polled every 20 seconds while some hang."""
 
-import argparse
 import asyncio
 import os
 import resource
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import duckdb
 
+from common import command_line
 from measure import Targets
 from realtime_data import Network
 
@@ -73,9 +73,7 @@ async def watch(
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gateline", type=Path, required=True)
-    parser.add_argument("--work", type=Path, required=True)
+    parser = command_line(__doc__)
     parser.add_argument("--agencies", type=int, default=200)
     parser.add_argument("--ticks", type=int, default=15)
     arguments = parser.parse_args()

@@ -1,6 +1,5 @@
 """The totals of each rule on Halifax's snapshots, beside those of gtfs-rt-validator."""
 
-import argparse
 import json
 import shutil
 import subprocess
@@ -8,9 +7,9 @@ import sys
 import time
 from pathlib import Path
 
+from common import REAL_DATA, command_line
 from measure import Targets, run_once
 
-SHARED = Path(__file__).resolve().parent.parent.parent / "shared" / "data"
 # gateline's total less the peer's. docs/realtime.md gives the reasons.
 DIFFERENCES = {"E001": -41, "E029": -3, "E047": -1, "E051": 93, "W003": -4, "W009": 8}
 # The time of the fetch is not known, and the peer must be given one.
@@ -18,17 +17,14 @@ CLOCK_RULES = {"E050", "W008"}
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gateline", type=Path, required=True)
-    parser.add_argument("--work", type=Path, required=True)
-    arguments = parser.parse_args()
-    if not SHARED.is_dir():
+    arguments = command_line(__doc__).parse_args()
+    if not REAL_DATA.is_dir():
         print("skipped, since the real data in ../shared is absent")
         return 0
     folder, timetable, live = (
         arguments.work / "realtime_rules",
-        SHARED / "gtfs/halifax-2025.zip",
-        SHARED / "gtfs-rt/halifax-2025",
+        REAL_DATA / "gtfs/halifax-2025.zip",
+        REAL_DATA / "gtfs-rt/halifax-2025",
     )
     shutil.rmtree(folder, ignore_errors=True)
     ingest = [arguments.gateline, "ingest", "--lake", folder / "lake", "--format", "json"]

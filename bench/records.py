@@ -1,6 +1,5 @@
 """Times the ingest of sealed fare taps beside DuckDB and Pydantic, and checks the speed and memory targets."""
 
-import argparse
 import json
 import os
 import shlex
@@ -10,9 +9,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from common import HERE, command_line
 from measure import Command, Figure, Targets, measure, run_once
 
-PEERS = Path(__file__).resolve().parent / "record_peers.py"
+PEERS = HERE / "record_peers.py"
 TAPS = 3_000_000
 DAY_TAPS = 1_000_000
 PYDANTIC_SAMPLE = 300_000
@@ -132,11 +132,7 @@ class Bench:
 
 def main() -> int:
     parts = ["peers", "scale", "history"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=parts, help="what to run (default: all)")
-    parser.add_argument("--gateline", type=Path, required=True)
-    parser.add_argument("--work", type=Path, required=True, help="a folder for 8 GB of taps, which are kept")
-    options = parser.parse_args()
+    options = command_line(__doc__, parts, "8 GB of taps").parse_args()
     bench = Bench(options.gateline, options.work)
     for part in options.parts or parts:
         getattr(bench, part)()

@@ -1,6 +1,5 @@
 """Ingests and exports every shared feed, and has the canonical validator judge each zip. It needs Java and Maven."""
 
-import argparse
 import json
 import shutil
 import subprocess
@@ -8,7 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from gtfs import HERE, SHARED
+from common import HERE, REAL_DATA, command_line
 from measure import Targets, run_once
 
 SAMPLE_DATE = "2007-06-01"
@@ -39,12 +38,10 @@ def without_a_stop(source: Path, target: Path) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = command_line(__doc__)
     parser.add_argument("feeds", nargs="*", help="only the feeds whose names have one of these words")
-    parser.add_argument("--gateline", type=Path, required=True)
-    parser.add_argument("--work", type=Path, required=True)
     options = parser.parse_args()
-    if not SHARED.is_dir():
+    if not REAL_DATA.is_dir():
         print("skipped: the real data in ../shared is absent")
         return 0
     jars, work = options.work.resolve() / "canonical", options.work.resolve() / "roundtrip"
@@ -53,7 +50,7 @@ def main() -> int:
         run_once(["mvn", "-B", "-f", HERE / "canonical", "dependency:copy-dependencies", f"-DoutputDirectory={jars}"])
 
     dates = {}
-    feeds = json.loads((SHARED / "data" / "expected-notices.json").read_text())
+    feeds = json.loads((REAL_DATA / "expected-notices.json").read_text())
     for path, expected in (feeds | {"gtfs/sample-feed-1.zip": {"date": SAMPLE_DATE}}).items():
         name = Path(path).stem
         if options.feeds and not any(word in name for word in [*options.feeds, "sample"]):
@@ -61,7 +58,7 @@ def main() -> int:
         dates[name] = expected["date"]
         flags: list[str | Path] = ["--feed", name, "--lake", work / "lake", "--feed-date", expected["date"]]
         encoding = "latin1" if name.startswith("atb-nord") else "utf-8"
-        run_once([options.gateline, "ingest", SHARED / "data" / path, *flags, "--encoding", encoding])
+        run_once([options.gateline, "ingest", REAL_DATA / path, *flags, "--encoding", encoding])
         run_once([options.gateline, "export", "-o", work / f"{name}.zip", *flags])
         run_once([options.gateline, "validate", work / f"{name}.zip", "-d", expected["date"]])
     without_a_stop(work / "sample-feed-1.zip", work / "control.zip")

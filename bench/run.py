@@ -1,6 +1,5 @@
 """Times `gateline run` on 200 timetables from a web server on loopback: on one core, on two, and unchanged."""
 
-import argparse
 import contextlib
 import json
 import os
@@ -13,10 +12,10 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from common import HERE, REAL_DATA, command_line
 from measure import Command, Targets, measure
 
-HERE = Path(__file__).resolve().parent
-REAL = HERE.parent.parent / "shared" / "data" / "gtfs"
+REAL = REAL_DATA / "gtfs"
 FEEDS = 200
 
 
@@ -53,9 +52,7 @@ def timetables(work: Path) -> list[Path]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gateline", type=Path, required=True)
-    parser.add_argument("--work", type=Path, required=True)
+    parser = command_line(__doc__)
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     work: Path = options.work.resolve()

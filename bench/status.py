@@ -1,6 +1,5 @@
 """Times `gateline status` on a year of daily runs of 200 feeds, beside DuckDB getting less from `outcomes`."""
 
-import argparse
 import json
 import os
 import shutil
@@ -9,9 +8,9 @@ import sys
 import time
 from pathlib import Path
 
+from common import EXAMPLE, HERE, command_line
 from measure import Command, Targets, measure
 
-ROOT = Path(__file__).resolve().parent.parent
 DAYS = 365
 # Each model is really run, once a day, and its history is then copied for this many feeds.
 MODELS = {"weekly": 130, "daily": 10, "flaky": 20, "bins": 40}
@@ -31,9 +30,9 @@ def drop_inputs(folder: Path, day: int, now: float) -> None:
     files = {}
     for model, version in (("weekly", day // 7), ("daily", day), ("flaky", day // 7)):
         if day == 0:
-            shutil.copytree(ROOT / "examples/harbour", folder / model)
+            shutil.copytree(EXAMPLE, folder / model)
         if model == "daily" or day % 7 == 0:
-            stops = (ROOT / "examples/harbour/stops.txt").read_text().splitlines(keepends=True)
+            stops = (EXAMPLE / "stops.txt").read_text().splitlines(keepends=True)
             files[f"{model}/stops.txt"] = "".join(stops[:2] if model == "flaky" and version % 5 == 4 else stops)
             files[f"{model}/stops.txt"] += "\n" * version
     stamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(now - 3600))
@@ -49,7 +48,9 @@ def run_models(gateline: Path, folder: Path) -> None:
     folder.mkdir(parents=True)
     clock = folder / "other_time.so"
     compiler = Path(sys.prefix, "bin", "g++")
-    subprocess.run([compiler, "-x", "c", "-shared", "-fPIC", ROOT / "tests/other_time.c", "-o", clock], check=True)
+    subprocess.run(
+        [compiler, "-x", "c", "-shared", "-fPIC", HERE.parent / "tests/other_time.c", "-o", clock], check=True
+    )
     config = "".join(f'[feeds.{model}]\nkind = "gtfs"\npath = "{model}"\n' for model in MODELS if model != "bins")
     (folder / "gateline.toml").write_text(config + '[feeds.bins]\nkind = "telemetry"\npath = "bins.ndjson"\n')
     for day in range(DAYS):
@@ -113,10 +114,7 @@ def time_status(gateline: Path, lake: Path) -> int:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gateline", type=Path, required=True)
-    parser.add_argument("--work", type=Path, required=True)
-    options = parser.parse_args()
+    options = command_line(__doc__).parse_args()
     gateline, work = options.gateline.resolve(), options.work.resolve() / "status"
     models, lake = work / "models", work / "lake"
     shutil.rmtree(work, ignore_errors=True)

@@ -18,16 +18,12 @@ from pathlib import Path
 
 import gtfs
 import records
+from common import EXAMPLE, command_line, megabytes_in
 from loopback import BUCKET, HOST, Relay, seal_off, seaweedfs, send
 from measure import Command, Figure, Targets, run_once
 
-EXAMPLE = gtfs.HERE.parent / "examples" / "harbour"
 # Commits are compared a stretch at a time, since the key index is folded in some and not in others.
 STRETCH = 8
-
-
-def size_of(folder: Path) -> float:
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
 
 
 class Bench:
@@ -71,7 +67,7 @@ class Bench:
             if self.audit(url) != self.audit(self.folder):
                 raise RuntimeError("the two lakes differ")
             on_disk, on_s3 = (sorted(runs, key=lambda run: run.seconds)[len(runs) // 2] for runs in (disk, s3))
-            print(f"{name}: {size_of(self.folder / 'raw'):.1f} MB raw, {size_of(self.folder):.1f} MB in all")
+            print(f"{name}: {megabytes_in(self.folder / 'raw'):.1f} MB raw, {megabytes_in(self.folder):.1f} MB in all")
             for store, figure in (("disk", on_disk), ("S3", on_s3)):
                 print(f"  {store}: {figure}, {figure.cpu_seconds:.2f} s of its own CPU")
             self.targets.at_most("times as long on S3", on_s3.seconds / on_disk.seconds, 1.5)
@@ -113,10 +109,7 @@ def fresh_lake() -> str:
 
 def main() -> int:
     parts = ["together", "apart", "requests"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=parts, help="what to run (default: all)")
-    parser.add_argument("--gateline", type=Path, required=True)
-    parser.add_argument("--work", type=Path, required=True, help="a folder for the inputs, which are kept")
+    parser = command_line(__doc__, parts, "the inputs")
     parser.add_argument("--synthetic", action="store_true", help="use generated feeds even if real ones are at hand")
     parser.add_argument("--only", default="", metavar="TEXT", help="time only the inputs with this in their name")
     parser.add_argument("--runs", type=int, default=3)

@@ -1,18 +1,17 @@
 """Times a query for one feed and date in a lake of 200 feeds by 30 versions and in a lake of one, and the marts."""
 
-import argparse
 import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from common import EXAMPLE, HERE, command_line
 from measure import Command, Targets, measure
 
-HERE = Path(__file__).resolve().parent
 STOP_TIMES = 10_000_000
 # A tiny feed leaves nothing to time but the finding of its file, which is the hardest case for the ratio.
-FEED = HERE.parent / "examples" / "harbour"
+FEED = EXAMPLE
 FIRST = "feed-000"
 ONE_VERSION = f"where feed_id = '{FIRST}' and feed_date = '2026-03-01'"
 QUERIES = {
@@ -70,9 +69,7 @@ def time_marts(gateline: Path, work: Path, feed: Path) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gateline", type=Path, required=True)
-    parser.add_argument("--work", type=Path, required=True)
+    parser = command_line(__doc__)
     parser.add_argument("--prepare", action="store_true", help="make the inputs, and time nothing")
     arguments = parser.parse_args()
     work = arguments.work.resolve() / "warehouse"

@@ -8,6 +8,7 @@
 #include <limits>
 #include <numeric>
 
+#include "base/characters.h"
 #include "base/format.h"
 
 namespace gateline {
@@ -85,8 +86,7 @@ std::string percent_encoded(std::string_view text, std::string_view kept) {
   std::string encoded;
   for (const char c : text) {
     const bool is_letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-    const bool is_plain =
-        is_letter || (c >= '0' && c <= '9') || std::string_view{"-._~"}.contains(c) || kept.contains(c);
+    const bool is_plain = is_letter || is_digit(c) || std::string_view{"-._~"}.contains(c) || kept.contains(c);
     encoded += is_plain ? std::string{c} : formatted("%{:02X}", static_cast<unsigned char>(c));
   }
   return encoded;

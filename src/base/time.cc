@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <ctime>
 
+#include "base/characters.h"
+
 namespace gateline {
 namespace {
 
@@ -13,7 +15,7 @@ std::optional<Date> from_digits(std::string_view year, std::string_view month, s
   const auto number = [&](std::string_view text) {
     unsigned value = 0;
     for (const char c : text) {
-      digits &= c >= '0' && c <= '9';
+      digits &= is_digit(c);
       value = value * 10 + static_cast<unsigned>(c - '0');
     }
     return value;

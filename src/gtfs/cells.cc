@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "base/characters.h"
 #include "base/format.h"
 #include "gtfs/schema_rules.h"
 #include "table/parse.h"
@@ -195,7 +196,6 @@ class CellChecker {
   }
 
   void report_overlong(Position cell) {
-    const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
     const std::size_t length = std::ranges::count_if(batch_.text(cell.row, cell.slot), starts_character);
     if (length <= kUsualValueLength || &table_ == &kAreas) return;
     out_.add<kCsvParsingFailed>(cell, table_.file, std::nullopt, batch_.layout->sources[cell.slot],

@@ -1,5 +1,6 @@
 #include "gtfs/header.h"
 
+#include "base/characters.h"
 #include "base/format.h"
 #include "base/limits.h"
 #include "gtfs/schema_rules.h"
@@ -32,7 +33,7 @@ class HeaderReader {
       next_line();
       return header_;
     }
-    if (text_.starts_with("\uFEFF")) header_.offset = 3;
+    header_.offset = text_.size() - without_bom(text_).size();
     std::string_view line = next_line();
     for (; header_.offset < text_.size() && is_skipped(line); line = next_line()) {
       if (line.starts_with('#')) out_.add<kCommentLine>(here().costing(kHarmless), table_.file, line_);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/characters.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "records/times.h"
@@ -34,7 +35,7 @@ bool is_listed(const Field& field, const Scalar& value) {
 /// In characters, or for an object or array in members.
 std::size_t length_of(const Field& field, std::string_view text) {
   if (field.type != FieldType::object && field.type != FieldType::array) {
-    return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
+    return std::ranges::count_if(text, starts_character);
   }
   return json::count_members(text);
 }

@@ -1,12 +1,13 @@
 #include "records/names.h"
 
+#include "base/characters.h"
 #include "base/text.h"
 
 namespace gateline::records {
 
 std::string loose_name(std::string_view name) {
   // Files that were joined end to end have one before each header.
-  if (name.starts_with("\xEF\xBB\xBF")) name.remove_prefix(3);
+  name = without_bom(name);
   std::string loose = is_ascii(name) ? ascii_lower(name) : fold_case(to_utf8(name));
   std::erase_if(loose, [](unsigned char c) { return c < 0x80 && (c < '0' || c > '9') && (c < 'a' || c > 'z'); });
   return loose;

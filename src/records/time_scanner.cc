@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "base/characters.h"
 #include "base/text.h"
 
 namespace gateline::records {
@@ -109,9 +110,7 @@ class Scanner {
     }
   }
 
-  [[nodiscard]] std::size_t digits() const {
-    return std::ranges::find_if(text_, [](char c) { return c < '0' || c > '9'; }) - text_.begin();
-  }
+  [[nodiscard]] std::size_t digits() const { return std::ranges::find_if_not(text_, is_digit) - text_.begin(); }
 
   bool number(std::size_t least, std::size_t most, int& value) {
     const std::size_t size = std::min(digits(), most);

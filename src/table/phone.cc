@@ -2,6 +2,7 @@
 #include <array>
 #include <string>
 
+#include "base/characters.h"
 #include "base/text.h"
 #include "table/values.h"
 
@@ -80,7 +81,6 @@ bool is_possible_phone(std::string_view text, std::string_view country) {
   for (const std::string_view mark : {"ext", " x", "#", ",", ";"}) number = number.substr(0, number.find(mark));
   if (const auto x = number.rfind('x'); x != std::string::npos && x > 0 && number[x - 1] <= '9') number.resize(x);
 
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   const auto is_letter = [](char c) { return c >= 'a' && c <= 'z'; };
   if (std::ranges::count_if(number, is_digit) < 2) return false;
   // Three letters or more are dialled, as in 503-238-RIDE.

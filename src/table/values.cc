@@ -10,6 +10,7 @@
 #include <charconv>
 #include <string>
 
+#include "base/characters.h"
 #include "base/text.h"
 
 namespace gateline {
@@ -17,7 +18,6 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_alphanumeric(char c) { return is_digit(c) || ((c | 32) >= 'a' && (c | 32) <= 'z'); }
 
 /// Letters, digits and these `others`.

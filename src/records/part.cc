@@ -1,6 +1,7 @@
 #include "records/part.h"
 
 #include <algorithm>
+#include <numeric>
 #include <tuple>
 
 #include "base/parallel.h"
@@ -31,7 +32,11 @@ void PartWriter::flush() {
   }
   const std::size_t kept = std::ranges::count(fates_, Fate::valid);
   if (kept > 0 && !writer_) writer_.emplace(transaction_.stage(key_, turn_), shape_.columns);
-  std::ignore = in_parallel(columns, [&](std::size_t slot) { return write_column(slot, kept), Result<>{}; });
+  // The largest go first, so that the threads end together.
+  std::vector<std::size_t> slots(columns);
+  std::ranges::iota(slots, 0);
+  std::ranges::sort(slots, std::greater{}, [&](std::size_t slot) { return pieces_.front().size_of(slot); });
+  std::ignore = in_parallel(columns, [&](std::size_t at) { return write_column(slots[at], kept), Result<>{}; });
   if (kept > 0) {
     writer_->column(columns).write_constant(kept, run_id_);
     writer_->end_batch(kept);

@@ -177,25 +177,25 @@ void pack_piece(Columns columns, std::span<const std::uint32_t> rows, Buffer<cha
   }
 }
 
-Piece::Piece(const char* packed, std::size_t columns) : starts_(columns) {
+Piece::Piece(const char* packed, std::size_t columns) : columns_(columns) {
   Unpacker in{packed};
   rows_.resize(in.number());
   unpack_integers(in, std::span{rows_});
-  for (const char*& start : starts_) start = in.bytes(in.plain<std::uint32_t>()).begin();
+  for (std::string_view& column : columns_) column = in.bytes(in.plain<std::uint32_t>());
 }
 
 void Piece::read(std::size_t slot, Column<std::int64_t>& column) const {
-  Unpacker in = unpack_nulls({starts_[slot]}, rows_.size(), column);
+  Unpacker in = unpack_nulls({columns_[slot].begin()}, rows_.size(), column);
   unpack_integers(in, std::span{column.values});
 }
 
 void Piece::read(std::size_t slot, Column<double>& column) const {
-  Unpacker in = unpack_nulls({starts_[slot]}, rows_.size(), column);
+  Unpacker in = unpack_nulls({columns_[slot].begin()}, rows_.size(), column);
   for (double& value : column.values) value = in.plain<double>();
 }
 
 void Piece::read(std::size_t slot, Column<std::string_view>& column, char*& room) const {
-  Unpacker in = unpack_nulls({starts_[slot]}, rows_.size(), column);
+  Unpacker in = unpack_nulls({columns_[slot].begin()}, rows_.size(), column);
   if (!column.values.empty()) unpack_texts(in, column.values, room);
 }
 

@@ -19,6 +19,8 @@ class Piece {
 
   /// Those that it was packed from.
   [[nodiscard]] std::span<const std::uint32_t> rows() const { return rows_; }
+  /// The bytes that a column is packed into.
+  [[nodiscard]] std::size_t size_of(std::size_t slot) const { return columns_[slot].size(); }
 
   template <class T>
   struct Column {
@@ -34,7 +36,7 @@ class Piece {
 
  private:
   Buffer<std::uint32_t> rows_;
-  std::vector<const char*> starts_;
+  std::vector<std::string_view> columns_;
 };
 
 }  // namespace gateline::records

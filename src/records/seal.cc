@@ -7,7 +7,9 @@
 #include <openssl/sha.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <array>
+#include <bit>
 
 #include "base/text.h"
 #include "formats/unpack.h"
@@ -57,6 +59,24 @@ std::unexpected<Error> broken_seal() { return fail(Blame::data, "sealed bytes ar
 
 std::string piece_context(std::string_view head, std::uint64_t number, bool last) {
   return formatted("{}{}{}", head, number, last ? " last" : "");
+}
+
+using Digest = std::array<char, SHA256_DIGEST_LENGTH>;
+
+/// Ends a SHA-256 that has taken one block. SHA256_Final pads, copies and wipes, which takes half as long again.
+Digest finish_hash(SHA256_CTX hash, std::string_view rest) {
+  const std::uint64_t bits = std::byteswap(std::uint64_t{8} * (SHA256_CBLOCK + rest.size()));
+  for (; rest.size() >= SHA256_CBLOCK; rest.remove_prefix(SHA256_CBLOCK)) SHA256_Transform(&hash, in(rest));
+  std::array<char, SHA256_CBLOCK> block{};
+  *std::ranges::copy(rest, block.data()).out = '\x80';
+  if (rest.size() >= block.size() - sizeof bits) {
+    SHA256_Transform(&hash, in(bytes_of(block)));
+    block = {};
+  }
+  std::memcpy(&block[block.size() - sizeof bits], &bits, sizeof bits);
+  SHA256_Transform(&hash, in(bytes_of(block)));
+  for (SHA_LONG& word : hash.h) word = std::byteswap(word);
+  return std::bit_cast<Digest>(hash.h);
 }
 
 /// Gives the zstd frames that were sealed.
@@ -182,11 +202,15 @@ Tokenizer::Tokenizer(const Seal& seal) {
 }
 
 std::string_view Tokenizer::spell(std::string_view value, char* token) const {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> code{};
-  auto [inner, outer] = *keyed_;
-  GL_ASSERT(SHA256_Update(&inner, in(value), value.size()) == 1 && SHA256_Final(code.data(), &inner) == 1 &&
-            SHA256_Update(&outer, code.data(), code.size()) == 1 && SHA256_Final(code.data(), &outer) == 1);
-  for (std::size_t at = 0; at < kSize; ++at) token[at] = "0123456789abcdef"[code[at / 2] >> (at % 2 == 0 ? 4 : 0) & 15];
+  static constexpr auto kDigits = [] {
+    std::array<std::array<char, 2>, 256> pairs{};
+    for (std::size_t byte = 0; byte < pairs.size(); ++byte)
+      pairs[byte] = {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+    return pairs;
+  }();
+  const Digest code = finish_hash(keyed_->outer, bytes_of(finish_hash(keyed_->inner, value)));
+  for (std::size_t at = 0; at < kSize / 2; ++at)
+    std::memcpy(token + 2 * at, &kDigits[static_cast<unsigned char>(code[at])], 2);
   return {token, kSize};
 }
 

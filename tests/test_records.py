@@ -203,6 +203,14 @@ def test_replay_of_a_blocked_or_unreadable_input_publishes_all_of_it(taps):
     assert len(taps.ledger("entry_id")) == 50
 
 
+def test_what_a_replay_leaves_of_a_blocked_input_is_not_entered_again(pings):
+    records = [ping(1, fill_pct=140), ping(2, lat="north")]
+    pings.ingest(records, status=1)
+    pings.configure("contract.fields.fill_pct.maximum = 150")
+    pings.replay()
+    assert pings.counts(records) == (0, 0, 2)
+
+
 def test_an_old_record_that_now_passes_does_not_undo_a_later_one(taps):
     taps.configure(LATEST)
     taps.ingest([tap(1, amount=-1), tap(2)])
@@ -299,6 +307,15 @@ def test_a_timetable_is_replayed_in_its_encoding(lake, gateline, tmp_path):
     assert lake.column("stops", "stop_name")[0] == "Étang"
 
 
+def test_a_replay_can_go_back_to_utf_8(pings, lake, gateline):
+    lake.ingest(feed(stops=swap("Mill Pond", "Étang")), "--encoding", "latin1")
+    gateline("replay", "--feed", "metro", *EVER, "--encoding", "utf-8")
+    assert lake.column("stops", "stop_name")[0] == "Étang"
+    pings.ingest(table([ping(1, device_id="é")]), "--encoding", "latin1")
+    pings.replay("--rebuild", "--encoding", "utf-8")
+    assert pings.column("device_id") == ["é"]
+
+
 def test_a_leap_is_implausible_and_its_neighbours_are_not(pings):
     pings.configure("contract.max_speed_kph = 120")
     track = [ping(10 * n, lat=10 if n in (0, 5) else 44.5 + n / 1000) for n in range(9)]
@@ -345,6 +362,14 @@ def test_no_card_number_is_anywhere_in_the_clear(taps, tmp_path):
     raw = taps.ledger("raw_path")[0]
     assert hashlib.sha256(text.encode()).hexdigest() in raw
     assert taps.lake.gateline("unseal", raw, env={"GATELINE_KEY": KEY}).stdout == text
+
+
+def test_a_token_is_the_hmac_of_a_value_of_any_length(taps):
+    cards = ["7" * size for size in range(1, 140)]
+    taps.ingest([tap(n, card_id=card) for n, card in enumerate(cards)])
+    key = hmac.digest(bytes.fromhex(KEY), b"gateline token", "sha256")
+    tokens = [hmac.new(key, card.encode(), "sha256").hexdigest()[:32] for card in cards]
+    assert taps.column("card_id", "order by source_line") == tokens
 
 
 def test_a_missing_or_different_key_stops_the_run_before_it_writes(taps, tmp_path):

@@ -10,7 +10,7 @@ namespace {
 Result<> replay_feed(lake::Store& store, pipeline::FeedConfig config, const Arguments& arguments, Results& results,
                      ops::Expired& expired) {
   const auto [from, to] = GL_TRY(date_range(arguments));
-  const ops::ReplayRange range{from, to};
+  const ops::ReplayRange range{from, to, arguments.has("--encoding")};
   std::optional<lake::FeedLog> log = GL_TRY(lake::FeedLog::open(store, config.id));
   if (pipeline::RecordsHistory::describes(log->state())) {
     const auto history = GL_TRY(pipeline::RecordsHistory::of(*log, log->state()));

@@ -135,6 +135,9 @@ Result<> replay_records(RecordsFeed& feed, const ReplayRange& range, bool rebuil
                         const std::function<Result<>(const pipeline::RecordsIngested&)>& show) {
   const std::vector<lake::Entry> commits = GL_TRY(feed.log.entries());
   std::vector<Archived> inputs = GL_TRY(archived_inputs(feed, commits));
+  if (range.forgets_encodings) {
+    for (Archived& archived : inputs) archived.input.encoding.clear();
+  }
   const bool holds_all = std::ranges::all_of(inputs, [&](const Archived& each) { return range.holds(each.input.raw); });
   if (rebuild && !holds_all) return fail(Blame::usage, "--rebuild replays every input, so leave out --from and --to");
   if (rebuild || (feed.shape_has_changed() && range.is_given() && holds_all)) {
@@ -189,7 +192,8 @@ Result<std::vector<pipeline::GtfsRequest>> gtfs_replays(const lake::FeedLog& log
       pipeline::GtfsRequest& request = requests.emplace_back(log.store().locate(raw.key), feed, feed_date, raw);
       request.earlier_loads = std::move(loads.commits[raw.key]);
       // An input that was published keeps the encoding that it came with, unless one is named now.
-      if (feed.encoding.name().empty()) request.feed.encoding = GL_TRY(Encoding::named(loads.encodings[raw.key]));
+      if (feed.encoding.name().empty() && !range.forgets_encodings)
+        request.feed.encoding = GL_TRY(Encoding::named(loads.encodings[raw.key]));
     }
   }
   return requests;

@@ -11,6 +11,8 @@ namespace gateline::ops {
 /// The days, in UTC, on which the inputs to replay were archived.
 struct ReplayRange {
   std::optional<Date> from, to;
+  /// Whether they are read as UTF-8, whatever they were read as before, if the feed names no other encoding.
+  bool forgets_encodings = false;
 
   [[nodiscard]] bool is_given() const { return from || to; }
   [[nodiscard]] bool holds(const pipeline::Raw& raw) const;

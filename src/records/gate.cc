@@ -10,14 +10,15 @@ namespace gateline::records {
 
 Result<> Gate::judge(Index& index, lake::Transaction& transaction, bool recall) {
   const auto is_valid = [](Fate fate) { return fate == Fate::valid; };
-  if (index.has(Index::kSuperseded)) GL_TRY(recall_digests(index, transaction, Index::kSuperseded, is_valid));
+  if (index.has(Index::kSuperseded)) GL_TRY(sift_digests(index, transaction, Index::kSuperseded, is_valid, true));
   // A leap that comes again may lack the neighbours that showed it up.
   const bool recalls_leaps = recall && settings_.contract.max_speed_kph > 0 && index.has(Index::kSetAside);
-  if (recalls_leaps) GL_TRY(recall_digests(index, transaction, Index::kSetAside, is_valid));
+  if (recalls_leaps) GL_TRY(sift_digests(index, transaction, Index::kSetAside, is_valid, true));
   GL_TRY(judge_keys(index, transaction));
   keys_.clear();
   key_spill_.reset();
-  return recall ? recall_digests(index, transaction, Index::kSetAside, is_quarantined) : Result<>{};
+  // A replay may be the first run of its input that is published, so its bad records are staged too.
+  return sift_digests(index, transaction, Index::kSetAside, is_quarantined, recall);
 }
 
 /// Stages the keys of a family that stand, after judging them if asked to.
@@ -64,16 +65,18 @@ Result<> Gate::judge_keys(Index& index, lake::Transaction& transaction) {
   });
 }
 
-Result<> Gate::recall_digests(Index& index, lake::Transaction& transaction, std::size_t family, bool (*wanted)(Fate)) {
+Result<> Gate::sift_digests(Index& index, lake::Transaction& transaction, std::size_t family, bool (*wanted)(Fate),
+                            bool recall) {
   KeyList digests{spill_};
   GL_TRY(each(wanted,
               [&](const Record& record) { return digests.add(Key::of_digest(record.frame.digest, record.ordinal)); }));
-  const auto judge = [&](std::span<const Key> fresh, std::span<const Key> known) {
+  const Index::Judge judge = [&](std::span<const Key> fresh, std::span<const Key> known) {
     if (known.empty()) return;
     for (const Key& key : fresh) fates_[key.ordinal] = Fate::known;
   };
   const Index::Keep keep = [&](const Key& key) { return fates_[key.ordinal] != Fate::known; };
-  return index.sift(transaction, family, digests, 0, judge, wanted == is_quarantined ? keep : nullptr);
+  return index.sift(transaction, family, digests, 0, recall ? judge : nullptr,
+                    wanted == is_quarantined ? keep : nullptr);
 }
 
 /// Of a frame's offset and line, only the step from the record before is kept.

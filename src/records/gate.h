@@ -103,8 +103,10 @@ class Gate {
   void take_remarks(const Work& work);
   Result<> judge_keys(Index& index, lake::Transaction& transaction);
   Result<> sift_keys(Index& index, lake::Transaction& transaction, std::size_t family, bool judges);
-  /// Gives the wanted records whose bytes a family of the index has the fate `known`.
-  Result<> recall_digests(Index& index, lake::Transaction& transaction, std::size_t family, bool (*wanted)(Fate));
+  /// With `recall`, gives the wanted records whose bytes a family of the index has the fate `known`. If the quarantined
+  /// are wanted, it stages the others.
+  Result<> sift_digests(Index& index, lake::Transaction& transaction, std::size_t family, bool (*wanted)(Fate),
+                        bool recall);
 
   const Settings& settings_;
   const Shape& shape_;

@@ -1,4 +1,7 @@
 # Every build knows these files, so that they are linted. Only the one with AddressSanitizer can link them.
+if(SANITIZER)
+  add_compile_options(-fsanitize-ignorelist=${ignored})
+endif()
 add_library(harness STATIC harness.cc feed_accounts.cc record_accounts.cc)
 target_link_libraries(harness PUBLIC ops)
 add_custom_target(fuzzers)

@@ -106,7 +106,10 @@ class Reader::Parser {
 
   bool keep(simdjson::simdjson_result<std::string_view> text, std::string_view& kept) {
     if (text.error() != simdjson::SUCCESS) return false;
-    kept = unescaped_.emplace_back(text.value_unsafe());
+    // Like the record, it has room behind it.
+    std::string& copy = unescaped_.emplace_back();
+    copy.reserve(text.value_unsafe().size() + sizeof(std::uint64_t));
+    kept = copy.assign(text.value_unsafe());
     return true;
   }
 

@@ -20,8 +20,9 @@ struct Cell {
 class Texts {
  public:
   char* room(std::size_t size) { return static_cast<char*>(memory_.allocate(size, 1)); }
+  /// The copy can be given to read_cell().
   std::string_view keep(std::string_view text) {
-    char* const copy = room(text.size());
+    char* const copy = room(text.size() + kNumberOverread);
     return {copy, text.copy(copy, text.size())};
   }
   void clear() { memory_.release(); }
@@ -30,7 +31,7 @@ class Texts {
   std::pmr::monotonic_buffer_resource memory_{1 << 16};
 };
 
-/// Types a cell that is not null.
+/// Types a cell that is not null, and has kNumberOverread readable bytes behind it.
 const Flaw* read_cell(const Field& field, Notation notation, std::string_view text, json::Kind kind, Texts& texts,
                       Scalar& value);
 

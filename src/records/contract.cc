@@ -100,10 +100,10 @@ Result<> read_type(const Json& json, Field& field) {
 Result<Scalar> read_value(const Field& field, const Json& json) {
   Field plain = field;
   plain.implied_decimals = 0;
-  const std::string text = text_of(json);
+  Texts scratch;
+  const std::string_view text = scratch.keep(text_of(json));
   const json::Kind kind = json.is_number() ? json::Kind::number : json::Kind::string;
   Scalar value;
-  Texts scratch;
   if (read_cell(plain, {}, text, kind, scratch, value) != nullptr) {
     plain.format.clear();
     plain.true_values = {"true"};

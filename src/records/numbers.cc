@@ -188,6 +188,7 @@ const Flaw* read_number(const Field& field, Notation notation, std::string_view 
   if (point_is_decimal && read_plain(field, text, value) == nullptr) return nullptr;
   std::string plain;
   const Flaw* flaw = respell(field, notation, text, plain);
+  plain.reserve(plain.size() + kNumberOverread);
   return flaw != nullptr ? flaw : read_plain(field, plain, value);
 }
 

@@ -25,6 +25,9 @@ struct Notation {
   static Notation of(const Field& field, Marks column, Marks file, char delimiter);
 };
 
+/// How far read_number() may read past the end of its text.
+inline constexpr std::size_t kNumberOverread = 8;
+
 /// Reads a number, an integer or an amount as people write them. `is_plain` says that it is a JSON number.
 const Flaw* read_number(const Field& field, Notation notation, std::string_view text, bool is_plain, Scalar& value);
 

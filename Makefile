@@ -102,8 +102,8 @@ sanitize sanitize-threads: $(patsubst %,$(ENV)/%/.made,dbt httpfs realtime)
 FUZZ_SECONDS ?= 600
 fuzz: $(addprefix fuzz-,csv cells gtfs contracts zip realtime)
 fuzz-%: fuzzers
-	cd $(BUILD)/address/fuzz && ../tests/fuzz/$@ $* -artifact_prefix=$*- -max_total_time=$(FUZZ_SECONDS) \
-	  -max_len=4096 -timeout=60 -detect_leaks=0 -verbosity=0 -print_final_stats=1
+	cd $(BUILD)/address/fuzz && ASAN_OPTIONS=malloc_context_size=2 ../tests/fuzz/$@ $* -artifact_prefix=$*- -max_len=4096 \
+	  -max_total_time=$(FUZZ_SECONDS) -entropic_scale_per_exec_time=1 -timeout=60 -detect_leaks=0 -verbosity=0 -print_final_stats=1
 
 .PHONY: fuzzers
 fuzzers: $(BUILD)/address/build.ninja

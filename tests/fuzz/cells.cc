@@ -96,27 +96,67 @@ void check_json(const std::string& text) {
   }
 }
 
-/// A timetable's cell is blank, or has a value, or has one finding that says why not.
+/// A field of each kind, and for numbers of each sign.
+std::vector<Field> every_field() {
+  std::vector<Field> fields;
+  for (int kind = 0; kind <= std::to_underlying(Kind::money); ++kind) fields.push_back({"", static_cast<Kind>(kind)});
+  for (const Sign sign : {Sign::non_negative, Sign::positive, Sign::non_zero}) {
+    for (const Kind kind : {Kind::integer, Kind::real}) fields.push_back(Field{"", kind}.is(sign));
+  }
+  return fields;
+}
+
+/// The vector code's short cuts give what the parsers of one cell do.
+void check_value(const Batch& batch, std::uint32_t row, std::size_t slot, std::string_view text) {
+  const Field& field = batch.table().fields[slot];
+  const bool is_whole = field.kind == Kind::integer || field.kind == Kind::enumeration;
+  if (!is_whole && !is_real(field.kind) && field.kind != Kind::time) return;
+  double real = 0;
+  std::int32_t integer = 0;
+  const bool is_read = is_real(field.kind) ? parse_real(text, real)
+                       : is_whole          ? parse_integer(text, integer)
+                                           : parse_service_time(text, integer);
+  const double value = real + integer;
+  const double most = field.kind == Kind::latitude ? 90 : field.kind == Kind::longitude ? 180 : INFINITY;
+  const bool has_sign = std::array{true, value >= 0, value > 0, value != 0}[std::to_underlying(field.sign)];
+  GL_ASSERT(batch.has(row, slot) == (is_read && has_sign && std::abs(value) <= most));
+  const double found = is_real(field.kind) ? batch.columns[slot].reals[row] : batch.integer(row, slot);
+  GL_ASSERT(found == (batch.has(row, slot) ? value : 0));
+}
+
+/// However it is quoted and its line ends, a timetable's cell has a value, or one finding that says why not.
 void check_timetable_cell(const std::string& text) {
-  static const auto fields = std::views::iota(0, std::to_underlying(Kind::money) + 1) |
-                             std::views::transform([](int kind) { return Field{"", static_cast<Kind>(kind)}; }) |
-                             std::ranges::to<std::vector>();
+  static const std::vector<Field> fields = every_field();
   static const Table table{"cells", "cells.txt", fields};
-  Layout layout{table, {}};
-  std::ranges::fill(layout.sources, 0);
+  static const Layout layout = [] {
+    Layout one_column{table, {}};
+    std::ranges::fill(one_column.sources, 0);
+    return one_column;
+  }();
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  quoted += '"';
+  std::array lines{quoted + '\n', (text.contains('"') || text.contains(',') ? quoted : text) + "\n"};
+  if (is_one_in(2, text)) std::swap(lines[0], lines[1]);
+  if (is_one_in(3, text)) lines[1].insert(lines[1].size() - 1, "\r");
   Batch batch{&layout};
-  append(batch.rows.text, "\"");
-  for (const char c : text) batch.rows.text.insert(batch.rows.text.end(), c == '"' ? 2 : 1, c);
-  append(batch.rows.text, "\"");
+  append(batch.rows.text, lines[0] + lines[1]);
   must(csv::scan(batch.rows, {',', 1}, 0, 1));
-  GL_ASSERT(batch.size() == 1 && batch.rows.cell(0, 0) == text);
+  GL_ASSERT(batch.size() == lines.size());
 
   std::vector<CellProblem> problems;
   parse_columns(batch, {"US"}, problems);
-  for (std::size_t slot = 0; slot < fields.size(); ++slot) {
-    const auto breaks = [&](const CellProblem& each) { return each.slot == slot && each.type >= each.undecodable; };
-    GL_ASSERT(std::ranges::count_if(problems, breaks) == (batch.has(0, slot) ? 0 : 1));
-    GL_ASSERT(!batch.has(0, slot) || is_utf8(text));
+  const Padded cell{text, 8};
+  for (std::uint32_t row = 0; row < batch.size(); ++row) {
+    GL_ASSERT(batch.rows.cell(row, 0) == text);
+    std::vector<int> findings(fields.size());
+    for (const CellProblem& problem : problems) {
+      findings[problem.slot] += problem.row == row && problem.type >= CellProblem::undecodable ? 1 : 0;
+    }
+    for (std::size_t slot = 0; slot < fields.size(); ++slot) {
+      GL_ASSERT(batch.has(row, slot) ? findings[slot] == 0 && is_utf8(text) : findings[slot] == 1);
+      check_value(batch, row, slot, cell.text());
+    }
   }
 }
 
@@ -153,7 +193,7 @@ void check_record_cell(const records::Field& field, records::Notation notation, 
 
 }  // namespace
 
-void mutate(std::string& input, std::size_t room) { mutate_bytes(input, room); }
+void mutate(std::string& input, std::size_t room) { mutate_bytes(input, std::min(room, input.size() + 8)); }
 
 void check(std::string_view input) {
   GL_ASSERT(is_utf8(input) == simdjson::validate_utf8(input));

@@ -1,11 +1,9 @@
 #include "lake/store.h"
 
-#include <algorithm>
 #include <ranges>
 
 #include "base/text.h"
 #include "lake/bucket/bucket.h"
-#include "lake/store_key.h"
 
 namespace gateline::lake {
 namespace {
@@ -13,12 +11,6 @@ namespace {
 constexpr std::string_view kBucketCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_";
 
 }  // namespace
-
-Result<> check_key(const Store& store, std::string_view key) {
-  if (key.starts_with('/') || key.contains('\0') || std::ranges::contains(split(key, '/'), ".."))
-    return fail(Blame::data, "the path {} leads out of the lake at {}", printable(key), store.locate(""));
-  return {};
-}
 
 Result<std::unique_ptr<Store>> open_store(std::string_view location) {
   if (location.empty()) return fail(Blame::usage, "the lake's location is empty; name a folder");

@@ -1,6 +1,6 @@
 #include "fares/timetable.h"
 
-#include <cstring>
+#include <algorithm>
 
 namespace gateline::fares {
 namespace {
@@ -16,7 +16,7 @@ std::int32_t number(const lake::ColumnValues& column, std::size_t row) {
 template <class T>
 std::int32_t intern(const std::vector<T>& list, std::vector<std::vector<T>>& kept, TagMap& index) {
   const auto same = [&](std::int32_t at) {
-    return kept[at].size() == list.size() && std::memcmp(kept[at].data(), list.data(), list.size() * sizeof(T)) == 0;
+    return std::ranges::equal(std::as_bytes(std::span{kept[at]}), std::as_bytes(std::span{list}));
   };
   const std::int32_t at = index.insert(hash_values(std::span{list}), static_cast<std::int32_t>(kept.size()), same);
   if (at == std::ssize(kept)) kept.push_back(list);

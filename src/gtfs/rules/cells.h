@@ -49,7 +49,7 @@ template <const Table& T>
 bool any_cell(const RowRange<T>& rows, std::type_identity_t<Name<T>> name, CellState state) {
   if (!rows.has_column(name)) return state == CellState::blank;
   const std::span<const CellState> states = rows.states(name);
-  return std::memchr(states.data(), static_cast<int>(state), states.size()) != nullptr;
+  return !states.empty() && std::memchr(states.data(), static_cast<int>(state), states.size()) != nullptr;
 }
 
 template <const Table& T>

@@ -32,7 +32,17 @@ class ReturnsAsNewlines final : public Source {
 
 bool is_looked_up(const Table& table, const Field& field) {
   const bool sole_key = field.is_key && std::ranges::count(table.fields, true, &Field::is_key) == 1;
-  return field.is_indexed || sole_key || is_referred_to(table, field);
+  // Found once, as it takes a pass over the schema for each field.
+  static const std::vector<const Field*> targets = [] {
+    std::vector<const Field*> found;
+    for (const Table* each : kTables) {
+      for (const Field& candidate : each->fields) {
+        if (is_referred_to(*each, candidate)) found.push_back(&candidate);
+      }
+    }
+    return found;
+  }();
+  return field.is_indexed || sole_key || std::ranges::contains(targets, &field);
 }
 
 std::unexpected<Error> too_large_to_hold() {

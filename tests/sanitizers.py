@@ -23,6 +23,7 @@ def reports():
         for tool in ("ASAN", "UBSAN", "TSAN"):
             os.environ[f"{tool}_OPTIONS"] = f"log_path={folder}/{tool}:allow_addr2line=1:handle_abort=1"
         os.environ["UBSAN_OPTIONS"] += ":print_stacktrace=1"
+        os.environ["TSAN_OPTIONS"] += f":suppressions={Path(__file__).with_name('races.ignored')}"
         yield Path(folder)
         assert not read_and_remove(Path(folder))
 

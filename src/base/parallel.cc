@@ -104,10 +104,10 @@ Result<> in_parallel(std::size_t count, const std::function<Result<>(std::size_t
     hand_over(&results);
   };
   in_arena([&] {
-    hand_over(&task);
     // Isolated, so that a waiting thread never picks up outer work in the middle of its own.
     tbb::this_task_arena::isolate([&] {
       tbb::task_group group;
+      hand_over(&task);
       for (std::size_t helper = 1; helper < std::min(count, thread_count()); ++helper) group.run(work);
       group.run_and_wait(work);
     });

@@ -183,6 +183,10 @@ CELLS = [
     ),
     ({"type": "number", "gateline": {"implied_decimals": 2}}, {275: "2.75", "2.75": ("type_error", "whole")}),
     ({"type": "number", "decimalChar": ",", "groupChar": "."}, {"1.234": "1234.0", "1,234": "1.234", 2.5: "2.5"}),
+    (
+        {"type": "number", "constraints": {"minimum": -1234567.5}},
+        {"-1.234.567,1": "-1234567.1", "\t" * 20 + "1.5": "1.5", -1234568: ("out_of_range", "minimum")},
+    ),
     ({"type": "number", "bareNumber": False, "missingValues": ["-"]}, {"95%": "95.0", "EUR -3.5": "-3.5", "-": None}),
     (
         {"type": "integer"},

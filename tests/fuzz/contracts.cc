@@ -14,8 +14,8 @@ void ingest(const pipeline::RecordsSetup& setup, std::span<const std::string_vie
     pipeline::RecordsFeed feed = must(pipeline::RecordsFeed::open(log, setup));
     Progress progress;
     for (const std::string_view batch : batches) {
-      if (batch.empty()) continue;
-      const pipeline::RecordsRequest request{.input = "batch", .bytes = batch};
+      const pipeline::RecordsRequest request{empty_folder("input") + "batch"};
+      must(write_file(request.input, batch));
       const pipeline::Summary summary = must(pipeline::ingest_records(feed, request, progress)).summary;
       GL_ASSERT(summary.tally.balances() && (!summary.error || summary.error->blame == Blame::data));
       // The same input twice is published once.

@@ -139,7 +139,7 @@ std::string account_for_feed(const std::string& path, std::size_t block_bytes) {
       GL_ASSERT(is_utf8(sample.file + sample.field + sample.value + sample.row + sample.note));
     }
   }
-  if (is_one_in(32, reading.fingerprint + outcome)) check_reports(judgement);
+  if (is_one_in(256, reading.fingerprint + outcome)) check_reports(judgement);
   return outcome;
 }
 

@@ -60,6 +60,10 @@ def test_the_examples_in_the_starter_config_are_right_once_uncommented(project, 
         ('path = "https://127.0.0.1/a.zip"', 3, "write url"),
         ('url = "sftp://me@127.0.0.1/*/a.zip"', 3, "only a file's own name"),
         ('url = "http://127.0.0.1/a"\nbreaker.failures = 0.5', 4, "a whole number"),
+        ('path = "a"\nlake = "b"', 4, "above the first [table]"),
+        ('kind = "telemetry"\ntimezone = "UTC"', 4, "under [feeds.metro.contract]"),
+        ('path = "C:\\drop"', 3, "single quotes"),
+        ("kind = gtfs", 3, "text needs quotes"),
         ('path = "a"\nmanifest = "b"', 4, "unknown setting 'manifest'"),
     ],
 )
@@ -83,6 +87,13 @@ def test_run_takes_the_feeds_that_are_named(project, gateline):
         "metro  published  22 records = 22 valid + 0 quarantined + 0 duplicate",
     ]
     assert text[-1] == "1 published, 1 unchanged"
+
+
+def test_a_misspelt_schedule_or_folder_is_named(project, gateline):
+    project.configure(metro="", buses='kind = "gtfs-rt"\npath = "drop"\nschedule = "metor"')
+    assert "Did you mean metro?" in gateline("run", status=2).stderr
+    project.configure(bins='kind = "telemetry"\npath = "dorp/*.csv"')
+    assert "dorp" in project.one(status=3)["error"]
 
 
 def test_watch_keeps_each_feed_current_and_stops_cleanly_with_a_server_hanging(project, site):

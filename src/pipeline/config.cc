@@ -11,10 +11,10 @@
 #include "gtfs/registry.h"
 #include "lake/layout.h"
 #include "pipeline/api_source.h"
+#include "pipeline/section.h"
 #include "realtime/rules.h"
 #include "records/contract.h"
 #include "records/rules.h"
-#include "pipeline/section.h"
 
 namespace gateline::pipeline {
 namespace {
@@ -79,8 +79,8 @@ Result<> read_kind(Section& section, FeedConfig& feed) {
     if (std::error_code error; !std::filesystem::is_regular_file(feed.kind, error)) {
       constexpr std::array<std::string_view, 6> kNames{"gtfs",      "gtfs-rt",     "telemetry",
                                                        "fare-taps", "settlements", "devices"};
-      return section.mistake("kind", formatted("kind is '{}', but must be {}.{}", printable(kind), records::kKinds,
-                                               did_you_mean(kind, kNames)));
+      return section.mistake("kind", formatted("kind is '{}', but must be gtfs-rt, {}.{}", printable(kind),
+                                               records::kKinds, did_you_mean(kind, kNames)));
     }
   }
   feed.contract = GL_TRY(section.json("contract")).value_or("");
@@ -90,7 +90,12 @@ Result<> read_kind(Section& section, FeedConfig& feed) {
 }
 
 Result<> read_feed(Section section, FeedConfig& feed) {
+  for (const char* key : {"lake", "memory", "metrics"}) {
+    if (section.has(key)) return section.mistake(key, formatted("{} goes at the top, above the first [table].", key));
+  }
   GL_TRY(read_kind(section, feed));
+  if (feed.has_records() && section.has("timezone"))
+    return section.mistake("timezone", formatted("timezone goes under [feeds.{}.contract].", feed.id));
   feed.every = GL_TRY(section.duration("every"));
   if (feed.every && *feed.every < kShortestTick) return section.mistake("every", "every is at least 100ms.");
   const fetch::Endpoint usual = feed.kind == "gtfs-rt" ? realtime_defaults(feed.every) : fetch::Endpoint{};

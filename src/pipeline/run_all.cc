@@ -1,10 +1,13 @@
 #include "pipeline/run_all.h"
 
 #include <map>
+#include <ranges>
 #include <thread>
 
 #include "base/parallel.h"
 #include "base/stop.h"
+#include "base/text.h"
+#include "lake/commit.h"
 #include "pipeline/api_source.h"
 #include "pipeline/fares_steps.h"
 #include "pipeline/jsonl.h"
@@ -132,6 +135,16 @@ class Plan {
   std::map<std::string, std::size_t> job_of_;
 };
 
+/// A misspelt schedule would leave snapshots unchecked. A lake that is out of reach must not stop the polling.
+Result<> check_schedule(lake::Store& store, const Config& config, const FeedConfig& feed) {
+  if (feed.schedule.empty() || config.feeds.contains(feed.schedule)) return {};
+  if (const auto last = lake::peek_last_entry(store, feed.schedule); !last || *last) return {};
+  return fail(
+      Blame::usage, "the feed {} has schedule = \"{}\", which is in neither the config nor the lake.{}", feed.id,
+      feed.schedule,
+      did_you_mean(feed.schedule, std::vector<std::string_view>{std::from_range, config.feeds | std::views::keys}));
+}
+
 /// A lake in a bucket has no place for the file, so there it is written only where the config says.
 Result<> write_metrics_file(lake::Store& store, const Config& config) {
   if (!config.metrics_file.empty()) return write_metrics(config.metrics_file, store, config);
@@ -142,6 +155,7 @@ Result<> write_metrics_file(lake::Store& store, const Config& config) {
 
 Result<> run_all(lake::Store& store, const Config& config, const RunRequest& request, const std::stop_token& stop,
                  const RunListener& listener) {
+  for (const FeedConfig& feed : request.feeds) GL_TRY(check_schedule(store, config, feed));
   Plan plan{store, config, request, stop, listener};
   if (request.watch) {
     const std::string_view address = config.metrics_listen.empty() ? kMetricsAddress : config.metrics_listen;

@@ -70,7 +70,12 @@ Result<Section> Section::parse(std::string_view toml, const std::string& file) {
     const auto document = std::make_shared<const toml::table>(toml::parse(toml));
     return Section{std::make_shared<const Node>(document, document.get(), file)};
   } catch (const toml::parse_error& error) {
-    return fail(Blame::usage, "{}:{}: {}", printable(file), error.source().begin.line, printable(error.description()));
+    const std::string_view said = error.description();
+    const std::string_view advice = said.contains("escape sequence") || said.contains("unicode scalar")
+                                        ? "; write a Windows path in single quotes"
+                                    : said.contains("value type") ? "; text needs quotes"
+                                                                  : "";
+    return fail(Blame::usage, "{}:{}: {}{}", printable(file), error.source().begin.line, printable(said), advice);
   }
 }
 

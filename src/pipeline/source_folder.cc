@@ -65,10 +65,10 @@ Result<std::vector<Offer>> walk(const fs::path& folder, std::string_view pattern
 Result<std::vector<Offer>> list_local(const FeedSource& source, bool takes_folders) {
   std::error_code error;
   const fs::path place = fs::absolute(source.place, error).lexically_normal();
-  if (!source.pattern.empty()) return walk(place, source.pattern, takes_folders);
   if (std::optional<Offer> file = describe_file(place)) return std::vector{*std::move(file)};
   if (!fs::is_directory(place, error))
     return fail(Blame::outside, "there is no file or folder at {}", printable(place.native()));
+  if (!source.pattern.empty()) return walk(place, source.pattern, takes_folders);
   if (takes_folders) return std::vector{GL_TRY(describe_folder(place))};
   return walk(place, "*", false);
 }

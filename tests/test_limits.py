@@ -115,7 +115,7 @@ def test_a_contract_past_its_limits(gateline, tmp_path, text, message):
     assert message in gateline("ingest", "contract.json", "--feed", "x", "--kind", "contract.json", status=2).stderr
 
 
-@pytest.mark.parametrize("role", ["contract", "key", "secret"])
+@pytest.mark.parametrize("role", ["config", "contract", "key", "secret"])
 def test_a_huge_file_that_is_named_as_a_setting(gateline, project, site, role):
     stretched(project.folder / "huge", 10 << 30)
     project.drop("taps.ndjson", [tap(1)])

@@ -1,5 +1,6 @@
 """The config of `gateline run`, `init`, `--watch`, and validation of a URL."""
 
+import contextlib
 import fcntl
 import json
 import os
@@ -152,12 +153,13 @@ def test_one_signal_ends_a_wait_for_another_processs_lock(project, held):
     project.run(status=None)
     folder = project.lake.path / "_commits" / f"feed_id={held}"
     lock = os.open(folder, os.O_RDONLY)
-    fcntl.flock(lock, fcntl.LOCK_EX)
-    with project.started("taps") as process:
+    with contextlib.ExitStack() as stack:
+        stack.callback(os.close, lock)
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        process = stack.enter_context(project.started("taps"))
         wait_until(lambda: any(os.path.realpath(fd) == str(folder) for fd in Path(f"/proc/{process.pid}/fd").iterdir()))
         process.send_signal(signal.SIGTERM)
         assert process.wait(10) == 3 and "stopped" in process.stderr.read()
-    os.close(lock)
 
 
 def test_apis_and_files_take_turns_in_less_memory_than_one_needs(project, vendor):

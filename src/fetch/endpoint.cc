@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/characters.h"
 #include "base/settings_file.h"
 #include "base/text.h"
 
@@ -21,9 +22,7 @@ Result<std::string> Secret::read() const {
   } else {
     return fail(Blame::usage, "{} is not set", place);
   }
-  std::string_view secret = stored;
-  if (secret.starts_with("\xEF\xBB\xBF")) secret.remove_prefix(3);
-  secret = trim(secret);
+  const std::string_view secret = trim(without_bom(stored));
   // A file is empty for a moment while it is rewritten, which is worth another attempt.
   if (secret.empty()) return fail(file.empty() ? Blame::usage : Blame::outside, "{} is empty", place);
   if (std::ranges::any_of(secret, [](char c) { return c != ' ' && is_padding(c); })) {

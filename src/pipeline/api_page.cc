@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/characters.h"
 #include "base/text.h"
 #include "fetch/echo.h"
 #include "fetch/url.h"
@@ -238,9 +239,7 @@ Result<Page> read_page(fetch::Response& response, const ApiSource& api, bool is_
   Page page{.body = std::make_unique<std::string>(std::move(response.body))};
   page.body->reserve(page.body->size() + simdjson::SIMDJSON_PADDING);
   if (response.http_status == 204) return page;
-  std::string_view text = *page.body;
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  text = trim(text);
+  const std::string_view text = trim(without_bom(*page.body));
   if (text.empty()) return fail(Blame::outside, "the answer is empty");
   if (text.starts_with('<')) return fail(Blame::outside, "the answer is HTML or XML, not JSON");
 

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "base/file.h"
 #include "base/format.h"
+#include "base/settings_file.h"
 #include "base/text.h"
 #include "gtfs/registry.h"
 #include "lake/layout.h"
@@ -134,7 +134,7 @@ Result<Config> load_config(const std::string& path) {
     if (path.empty()) return config;
     return fail(Blame::usage, "there is no config file at {}", printable(path));
   }
-  Section top = GL_TRY(Section::parse(GL_TRY(read_file(file)), file));
+  Section top = GL_TRY(Section::parse(GL_TRY(read_settings_file(file)), file));
   config.lake = GL_TRY(top.path("lake"));
   config.memory = GL_TRY(top.size("memory")).value_or(config.memory);
   GL_TRY(read_metrics(GL_TRY(top.section("metrics")), config));

@@ -31,7 +31,7 @@ Result<> read_whole(const std::string& path, Buffer<char>& into) {
   const std::uint64_t size = fs::file_size(path, error);
   if (error) return fail(Blame::outside, "cannot read {}: {}", path, error.message());
   if (size > realtime::kMostSnapshotBytes)
-    return refuse("{} is over {} MB, which no snapshot is", path, realtime::kMostSnapshotBytes >> 20);
+    return refuse("{} is over {} MiB, which no snapshot is", path, realtime::kMostSnapshotBytes >> 20);
   into.resize(size);
   into.resize(GL_TRY(file.read_at(0, into)));
   return {};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/characters.h"
 #include "base/text.h"
 #include "formats/inflate.h"
 #include "formats/memory_source.h"
@@ -22,7 +23,7 @@ Result<> unpack(std::string_view packed, Buffer<char>& into) {
 /// What bytes that are not protobuf seem to be, or empty if there is no telling. They are never quoted, since an
 /// error page may repeat the key that it was asked with.
 std::string_view look_of(std::string_view bytes) {
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  bytes = without_bom(bytes);
   const std::string start = ascii_lower(trim(bytes.substr(0, 512)));
   if (bytes.starts_with("PK\3\4")) return "a zip file, such as a GTFS timetable";
   if (bytes.starts_with("\x28\xB5\x2F\xFD")) return "a zstd file";

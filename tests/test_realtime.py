@@ -112,6 +112,19 @@ def test_a_trip_past_midnight_belongs_to_the_day_before(live):
     ]
 
 
+@pytest.mark.parametrize(
+    ("fields", "inferred", "findings"),
+    [({}, True, 0), ({"start_date": "20260302", "start_time": "07:00:00"}, False, 1)],
+)
+def test_stop_times_are_read_for_the_first_position_that_needs_them(live, fields, inferred, findings):
+    live.timetable(BASE)
+    dated = position("V1", 40, -75, trip=trip("T1", start_date="20260302"))
+    line = live.ingest([snapshot(NOW, dated, position("V2", 40, -75, trip=trip("T1", **fields)))])
+    dates = live.select("vehicle_positions", "service_date::text, service_date_inferred")
+    assert dates == [("2026-03-02", False), ("2026-03-02", inferred)]
+    assert line["rules"].get("E023", 0) == findings
+
+
 def test_each_entity_is_checked_against_the_version_of_its_service_date(live):
     live.timetable(NIGHT, date="2024-05-01")
     live.timetable({name: text.replace("T2", "T9") for name, text in NIGHT.items()}, date="2024-06-02")
@@ -190,7 +203,7 @@ def test_a_snapshot_past_the_limits_is_refused_and_the_rest_goes_in(live):
     folder = live.save([snapshot(NOW, bus()), snapshot(NOW + 20) + b"\x12\x00" * 1_000_001, b""])
     os.truncate(folder / "2.pb", 2**28 + 1)
     line = live.ingest(folder, status=1)
-    assert (line["valid"], line["failed"], "over 256 MB" in line["error"]) == (1, 1, True)
+    assert (line["valid"], line["failed"], "over 256 MiB" in line["error"]) == (1, 1, True)
     assert live.ledger("message") == [("The snapshot has more than 1,000,000 entities.",)]
 
 

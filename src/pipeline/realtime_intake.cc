@@ -93,8 +93,8 @@ class Batcher {
 Result<> transform(const Intake& intake, Batch& batch) {
   for (realtime::Rows& rows : batch.harvest.rows) rows.clear();
   batch.harvest.texts.clear();
-  const realtime::DaysAround days = [&](Instant instant, bool needs_shapes) {
-    return intake.timetables.around(instant, needs_shapes);
+  const realtime::DaysAround days = [&](Instant instant, realtime::Schedule::Needs needs) {
+    return intake.timetables.around(instant, needs);
   };
   for (const std::unique_ptr<Arrival>& arrival : batch.arrivals) {
     if (!arrival->has_snapshot()) continue;

@@ -5,7 +5,7 @@ namespace gateline::pipeline {
 using realtime::Schedule;
 using realtime::ServiceDays;
 
-Result<ServiceDays> Timetables::around(Instant instant, bool needs_shapes) {
+Result<ServiceDays> Timetables::around(Instant instant, Schedule::Needs needs) {
   ServiceDays around;
   if (feed_id_.empty()) return around;
   const std::scoped_lock lock{mutex_};
@@ -17,12 +17,12 @@ Result<ServiceDays> Timetables::around(Instant instant, bool needs_shapes) {
   // The local date waits for a time zone, which any version of about that date has.
   std::shared_ptr<const Schedule> any;
   for (const std::int32_t shift : {0, -1, 1, -2}) {
-    if (!any) any = GL_TRY(on(instant.date() + shift, false));
+    if (!any) any = GL_TRY(on(instant.date() + shift, {}));
   }
   if (!any) return around;
   const Zone& zone = any->calendar.zone();
   for (Date date = zone.date_at(instant) + -std::int32_t{ServiceDays::kToday}; ServiceDays::Day& day : around.days) {
-    day = {date, {zone.service_day_start(date).seconds()}, GL_TRY(on(date, needs_shapes))};
+    day = {date, {zone.service_day_start(date).seconds()}, GL_TRY(on(date, needs))};
     date = date + 1;
   }
   // Rows may still refer to one that was found damaged part way through their snapshot.
@@ -31,11 +31,14 @@ Result<ServiceDays> Timetables::around(Instant instant, bool needs_shapes) {
   return around;
 }
 
-Result<std::shared_ptr<const Schedule>> Timetables::on(Date date, bool needs_shapes) {
+Result<std::shared_ptr<const Schedule>> Timetables::on(Date date, Schedule::Needs needs) {
   const GtfsVersion* const version = in_force(*versions_, date);
   if (version == nullptr || damaged_.contains(version->feed_date)) return nullptr;
   std::shared_ptr<Schedule>& schedule = loaded_[version->feed_date];
-  const Result<> loaded = load(*version, schedule, needs_shapes);
+  const Result<> loaded = [&]() -> Result<> {
+    if (!schedule) schedule = GL_TRY(Schedule::read({store_, feed_id_, version->feed_date}, version->id));
+    return schedule->read(needs);
+  }();
   if (loaded) return schedule;
   GL_TRY(note_damage(version->feed_date, loaded.error()));
   return nullptr;
@@ -44,13 +47,6 @@ Result<std::shared_ptr<const Schedule>> Timetables::on(Date date, bool needs_sha
 Result<> Timetables::note_damage(Date feed_date, const Error& error) {
   if (error.blame != Blame::data) return std::unexpected(error);
   damaged_[feed_date] = error.message;
-  return {};
-}
-
-Result<> Timetables::load(const GtfsVersion& version, std::shared_ptr<Schedule>& schedule, bool needs_shapes) {
-  const lake::StoredTimetable stored{store_, feed_id_, version.feed_date};
-  if (!schedule) schedule = GL_TRY(Schedule::read(stored, version.id));
-  if (needs_shapes && !schedule->shapes) schedule->shapes = GL_TRY(realtime::Shapes::read(stored, schedule->shape_ids));
   return {};
 }
 

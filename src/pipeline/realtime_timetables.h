@@ -19,17 +19,15 @@ class Timetables {
   /// The ID may be empty, for none.
   Timetables(lake::Store& store, std::string feed_id) : store_(store), feed_id_(std::move(feed_id)) {}
 
-  /// With `needs_shapes`, each schedule has its shapes.
-  Result<realtime::ServiceDays> around(Instant instant, bool needs_shapes);
+  Result<realtime::ServiceDays> around(Instant instant, realtime::Schedule::Needs needs);
   /// Why a snapshot of that time was given no schedule.
   [[nodiscard]] std::string why_none(Instant instant);
 
  private:
   /// Null if none is in force, or it is damaged.
-  Result<std::shared_ptr<const realtime::Schedule>> on(Date date, bool needs_shapes);
+  Result<std::shared_ptr<const realtime::Schedule>> on(Date date, realtime::Schedule::Needs needs);
   /// Snapshots are worth keeping without a timetable, so this fails only for an error that may pass.
   Result<> note_damage(Date feed_date, const Error& error);
-  Result<> load(const GtfsVersion& version, std::shared_ptr<realtime::Schedule>& schedule, bool needs_shapes);
 
   lake::Store& store_;
   std::string feed_id_;

@@ -42,12 +42,11 @@ void Checker::check_trip(const TripDescriptor& trip, const VehicleDescriptor& ve
   if (is_blank(vehicle.id)) out_.add("W002", "the trip is '{}'", trip.trip_id.value_or(""));
   if (!trip.is_given) return;
   check_descriptor(trip, placement.schedule, trip.trip_id ? placement.trip : nullptr);
-  if (trip.start_date && !Date::from_compact(*trip.start_date))
-    out_.add("E021", "start_date is '{}'", *trip.start_date);
+  if (trip.start_date && !date_in(*trip.start_date)) out_.add("E021", "start_date is '{}'", *trip.start_date);
   if (trip.start_time) {
     const std::optional<std::int32_t> start = seconds_in(*trip.start_time);
-    if (!start || *start > std::max(kLatestStart, placement.trip != nullptr ? placement.trip->end : 0))
-      out_.add("E020", "start_time is '{}'", *trip.start_time);
+    const std::int32_t end = placement.trip != nullptr ? placement.schedule->times_of(*placement.trip).end : 0;
+    if (!start || *start > std::max(kLatestStart, end)) out_.add("E020", "start_time is '{}'", *trip.start_time);
   }
   if (placement.schedule != nullptr) check_against_timetable(trip, vehicle, placement);
 }
@@ -74,9 +73,9 @@ void Checker::check_against_timetable(const TripDescriptor& trip, const VehicleD
 
   const std::optional<std::int32_t> start = trip.start_time.and_then(seconds_in);
   if (scheduled.windows.empty()) {
-    if (start && !is_copy && scheduled.first_arrival != kNone && *start != scheduled.first_arrival)
-      out_.add("E023", "trip {} starts at {}, not {}", id, ServiceTime{scheduled.first_arrival}.text(),
-               *trip.start_time);
+    const std::int32_t due = start && !is_copy ? placement.schedule->times_of(scheduled).first_arrival : kNone;
+    if (due != kNone && due != start)
+      out_.add("E023", "trip {} starts at {}, not {}", id, ServiceTime{due}.text(), *trip.start_time);
   } else if (std::ranges::all_of(scheduled.windows, &Schedule::Window::is_exact)) {
     const auto fits = [&](const Schedule::Window& window) { return start && starts_a_run(window, *start); };
     if (!is_copy && std::ranges::none_of(scheduled.windows, fits))

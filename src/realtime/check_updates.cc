@@ -13,8 +13,8 @@ class Checker::TripChecker {
         schedule_(placement.schedule),
         id_(trip.trip_id.value_or("")),
         has_own_stops_(trip.is_new() || trip.schedule_relationship == "REPLACEMENT" || trip.affected_trip_id) {
-    if (placement.trip != nullptr && placement.trip->pattern != kNone && !has_own_stops_)
-      pattern_ = &schedule_->patterns[placement.trip->pattern];
+    const std::int32_t pattern = placement.trip != nullptr ? schedule_->times_of(*placement.trip).pattern : kNone;
+    if (pattern != kNone && !has_own_stops_) pattern_ = &schedule_->stop_times->patterns[pattern];
   }
 
   void check(std::span<StopTimeUpdate> stops) {
@@ -98,7 +98,7 @@ class Checker::TripChecker {
   }
 
   void check_call(const StopTimeUpdate& stop) {
-    const Schedule::Call* call =
+    const StopTimes::Call* call =
         pattern_ != nullptr && stop.stop_sequence ? find_sequence(*stop.stop_sequence) : nullptr;
     if (stop.stop_id) {
       const bool is_called =
@@ -117,10 +117,10 @@ class Checker::TripChecker {
       note("E046", "the departure has none");
   }
 
-  const Schedule::Call* find_sequence(std::int32_t sequence) {
-    const std::vector<Schedule::Call>& calls = pattern_->calls;
+  const StopTimes::Call* find_sequence(std::int32_t sequence) {
+    const std::vector<StopTimes::Call>& calls = pattern_->calls;
     if (next_ < calls.size() && calls[next_].sequence == sequence) return &calls[next_++];
-    const auto found = std::ranges::lower_bound(calls, sequence, {}, &Schedule::Call::sequence);
+    const auto found = std::ranges::lower_bound(calls, sequence, {}, &StopTimes::Call::sequence);
     if (found != calls.end() && found->sequence == sequence) {
       next_ = found - calls.begin() + 1;
       return &*found;
@@ -129,9 +129,9 @@ class Checker::TripChecker {
     return nullptr;
   }
 
-  const Schedule::Call* find_stop(std::int32_t stop) {
-    const std::span<const Schedule::Call> rest = std::span{pattern_->calls}.subspan(next_);
-    const auto found = stop == kNone ? rest.end() : std::ranges::find(rest, stop, &Schedule::Call::stop);
+  const StopTimes::Call* find_stop(std::int32_t stop) {
+    const std::span<const StopTimes::Call> rest = std::span{pattern_->calls}.subspan(next_);
+    const auto found = stop == kNone ? rest.end() : std::ranges::find(rest, stop, &StopTimes::Call::stop);
     (found == rest.end() ? missed_by_id_ : found_by_id_) = true;
     if (found == rest.end()) return nullptr;
     next_ += found - rest.begin() + 1;
@@ -144,7 +144,7 @@ class Checker::TripChecker {
   const Schedule* schedule_;
   std::string_view id_;
   bool has_own_stops_;
-  const Schedule::Pattern* pattern_ = nullptr;
+  const StopTimes::Pattern* pattern_ = nullptr;
   /// The update in hand, and the call after the last one that was matched.
   std::size_t at_ = 0, next_ = 0;
   std::int64_t last_arrival_ = -1, last_departure_ = -1;

@@ -15,7 +15,8 @@ Checker::Checker(const Policy& policy, const Snapshot& snapshot, std::optional<I
       most_ahead_(policy.threshold(Code{"E050"}.rule())),
       most_speed_(policy.threshold(Code{"W004"}.rule())),
       area_margin_(policy.threshold(Code{"E028"}.rule())),
-      shape_margin_(policy.threshold(Code{"E029"}.rule())) {}
+      shape_margin_(policy.threshold(Code{"E029"}.rule())),
+      vehicles_(snapshot.entities.size()) {}
 
 FeedHeader Checker::check_header() {
   FeedHeader header = snapshot_.header;

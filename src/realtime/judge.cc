@@ -84,6 +84,11 @@ std::optional<PosixTime> first_due(std::span<const StopTimeUpdate> stops) {
   return std::nullopt;
 }
 
+/// `copy_date` is that of a trip that is a copy of this one.
+std::optional<Date> start_date_of(const TripDescriptor& trip, const Text& copy_date = {}) {
+  return (copy_date ? copy_date : trip.start_date ? trip.start_date : trip.modified_start_date).and_then(date_in);
+}
+
 class Judge {
  public:
   Judge(const Snapshot& snapshot, const Stamp& stamp, const Policy& policy, const DaysAround& days_around,
@@ -99,7 +104,7 @@ class Judge {
     out_.snapshot_id = *stamp_.snapshot_id;
     if (!snapshot_.fault.empty()) return refuse_whole();
     stamp_.header = checker_.check_header();
-    verdict_.days = GL_TRY(days_around_(*stamp_.snapshot_time, false));
+    verdict_.days = GL_TRY(days_around_(*stamp_.snapshot_time, needs_));
     for (const std::string_view bytes : snapshot_.entities) GL_TRY(take(bytes));
     if (verdict_.kinds.has(kPositions))
       verdict_.claims.compare_updates_with(verdict_.claims, verdict_.days.current(), out_);
@@ -134,9 +139,21 @@ class Judge {
     checker_.check_deletion(entity_);
     if (has_no_table(entity_) || !entity_.other_kind.empty())
       out_.add("realtime_not_decoded", "its kind is {}", entity_.other_kind.empty() ? "deletion" : entity_.other_kind);
+    GL_TRY(meet_needs());
     if (entity_.trip_update) take_update(*entity_.trip_update);
-    if (entity_.vehicle) GL_TRY(take_position(*entity_.vehicle));
+    if (entity_.vehicle) take_position(*entity_.vehicle);
     if (entity_.alert) take_alert(*entity_.alert);
+    return {};
+  }
+
+  /// A position that has its date, and no start_time to compare, is checked without the stop times.
+  Result<> meet_needs() {
+    const std::optional<VehiclePosition>& position = entity_.vehicle;
+    const bool needs_times = entity_.trip_update || entity_.alert ||
+                             (position && (position->trip.start_time || !start_date_of(position->trip)));
+    if ((needs_.stop_times || !needs_times) && (needs_.shapes || !position)) return {};
+    needs_ = {needs_.stop_times || needs_times, needs_.shapes || position};
+    verdict_.days = GL_TRY(days_around_(*stamp_.snapshot_time, needs_));
     return {};
   }
 
@@ -149,8 +166,7 @@ class Judge {
     harvest_.rows[kUpdates].add(head_of(placement), update, stops);
   }
 
-  Result<> take_position(VehiclePosition& position) {
-    if (verdict_.positions.empty()) verdict_.days = GL_TRY(days_around_(*stamp_.snapshot_time, true));
+  void take_position(VehiclePosition& position) {
     out_.part = kPositions;
     const Placement placement = place(position.trip, position.timestamp);
     checker_.check_position(position, placement);
@@ -159,7 +175,6 @@ class Judge {
     const std::uint64_t seed = is_blank(position.vehicle.id) ? hash_bytes(*entity_.id) : 0;
     verdict_.positions.push_back({hash_bytes(position.bytes, seed + (entity_.is_deleted == true ? 1 : 0)), number_});
     harvest_.rows[kPositions].add(head_of(placement), position, harvest_.texts);
-    return {};
   }
 
   void take_alert(Alert& alert) {
@@ -170,10 +185,8 @@ class Judge {
     harvest_.rows[kAlerts].add(head_of(placement), alert, harvest_.texts);
   }
 
-  /// `copy_date` is that of a trip that is a copy of this one.
   [[nodiscard]] Placement place(const TripDescriptor& trip, const Time& seen, const Text& copy_date = {}) const {
-    const Text& date = copy_date ? copy_date : trip.start_date ? trip.start_date : trip.modified_start_date;
-    return verdict_.days.place(trip.trip_id ? trip.trip_id : trip.affected_trip_id, date,
+    return verdict_.days.place(trip.trip_id ? trip.trip_id : trip.affected_trip_id, start_date_of(trip, copy_date),
                                seen && seen->is_plausible() ? *seen : PosixTime{stamp_.snapshot_time->seconds()});
   }
 
@@ -191,6 +204,7 @@ class Judge {
   const DaysAround& days_around_;
   Harvest& harvest_;
   Findings& out_;
+  Schedule::Needs needs_;
   Verdict verdict_;
   Checker checker_;
   FeedEntity entity_;

@@ -39,8 +39,8 @@ struct Verdict {
   ServiceDays days;
 };
 
-/// Gives the service days around an instant; with `needs_shapes`, their schedules have shapes.
-using DaysAround = std::function<Result<ServiceDays>(Instant, bool needs_shapes)>;
+/// Gives the service days around an instant; their schedules have what is needed.
+using DaysAround = std::function<Result<ServiceDays>(Instant, Schedule::Needs)>;
 
 /// Decodes and checks a snapshot that has been split. The rows refer to its bytes and to the stamp's texts.
 Result<Verdict> judge(const Snapshot& snapshot, const Stamp& stamp, const Policy& policy, const DaysAround& days_around,

@@ -73,9 +73,12 @@ class Rows::Adder {
  private:
   template <class T>
   [[gnu::always_inline]] void put(Column& column, const T& value) {
-    if (column.defined.size() != entity_) flags_at(column.defined, entity_, 0);
-    column.defined.push_back(1);
-    std::get<Buffer<T>>(column.values).push_back(value);
+    auto& values = std::get<Buffer<T>>(column.values);
+    if (values.size() != entity_) {
+      if (column.defined.empty()) column.defined.assign(values.size(), 1);
+      *flags_at(column.defined, entity_, 1) = 1;
+    }
+    values.push_back(value);
   }
 
   Column* next_;
@@ -116,12 +119,14 @@ void Rows::write(const Column& column, std::span<const T> values, lake::ColumnWr
         }))
       return to.write_constant(rows_, values[0]);
   }
+  if (is_full && rows_ == entities()) return to.write({}, values);
   defined.resize(is_full ? 0 : rows_);
   spread.resize(rows_);
   T* out = spread.data();
   const T* value = values.data();
   for (std::size_t entity = 0, row = 0; entity < entities(); row += repeats_[entity++]) {
-    const bool has_value = entity < column.defined.size() && column.defined[entity] != 0;
+    const bool has_value =
+        value != values.data() + values.size() && (column.defined.empty() || column.defined[entity] != 0);
     if (!is_full) std::fill_n(defined.data() + row, repeats_[entity], has_value ? 1 : 0);
     if (has_value) out = std::fill_n(out, repeats_[entity], *value++);
   }
@@ -139,7 +144,7 @@ void Rows::write(lake::ParquetWriter& writer) const {
         at += count;
       }
       to.write({}, numbers);
-    } else if (column.defined.empty()) {
+    } else if (std::apply([](const auto&... kinds) { return (kinds.empty() && ...); }, column.values)) {
       to.write_nulls(rows_);
     } else {
       std::apply([&](const auto&... kinds) { ((kinds.empty() ? void() : write(column, std::span{kinds}, to)), ...); },

@@ -34,7 +34,8 @@ class Rows {
 
  private:
   struct Column {
-    /// A flag for each entity or each row, up to the last that has a value.
+    /// A flag for each entity or each row, up to the last that has a value. Empty while no entity before
+    /// that one lacks a value.
     Buffer<std::uint8_t> defined;
     bool is_by_row = false, is_numbering = false;
     /// One of these has the values.

@@ -12,145 +12,139 @@ std::int32_t number_in(const lake::ColumnValues& column, std::size_t row) {
   return column.defined[row] != 0 ? static_cast<std::int32_t>(column.integers[row]) : kNone;
 }
 
-class Loader {
+Result<> read_stops(Schedule& to) {
+  return to.each_row(
+      "stops", {{"stop_id"}, {"location_type", Type::int32}, {"stop_lat", Type::float64}, {"stop_lon", Type::float64}},
+      [&](Columns cells, std::size_t row) {
+        to.stops.add(cells[0].texts[row]);
+        to.location_types.push_back(static_cast<std::int32_t>(cells[1].integers[row]));
+        if (cells[2].defined[row] == 0 || cells[3].defined[row] == 0) return;
+        if (!to.area) to.area.emplace();
+        to.area->include({cells[2].reals[row], cells[3].reals[row]});
+      });
+}
+
+Result<> read_trips(Schedule& to) {
+  Ids blocks;
+  return to.each_row(
+      "trips", {{"trip_id"}, {"route_id"}, {"service_id"}, {"direction_id", Type::int32}, {"block_id"}, {"shape_id"}},
+      [&](Columns cells, std::size_t row) {
+        to.trips_by_hash.insert(hash_bytes(cells[0].texts[row]), static_cast<std::int32_t>(to.trips.size()));
+        to.trips.push_back({.route = to.routes.find(cells[1].texts[row]),
+                            .service = to.calendar.service(cells[2].texts[row]),
+                            .direction = number_in(cells[3], row),
+                            .block = cells[4].defined[row] != 0 ? blocks.add(cells[4].texts[row]) : kNone,
+                            .shape = cells[5].defined[row] != 0 ? to.shape_ids.add(cells[5].texts[row]) : kNone});
+      });
+}
+
+Result<> read_windows(Schedule& to) {
+  return to.each_row(
+      "frequencies",
+      {{"trip_id"},
+       {"start_secs", Type::int32},
+       {"end_secs", Type::int32},
+       {"headway_secs", Type::int32},
+       {"exact_times", Type::int32}},
+      [&](Columns cells, std::size_t row) {
+        const std::int32_t trip = to.trip_number(cells[0].texts[row]);
+        if (trip == kNone) return;
+        to.trips[trip].windows.push_back({number_in(cells[1], row), number_in(cells[2], row),
+                                          std::max(1, number_in(cells[3], row)), number_in(cells[4], row) == 1});
+      });
+}
+
+/// Takes the rows of stop_times, in which those of a trip are together and in order.
+class CallReader {
  public:
-  Loader(const lake::StoredTimetable& timetable, Schedule& schedule) : timetable_(timetable), to_(schedule) {}
+  CallReader(const Schedule& schedule, StopTimes& to) : schedule_(schedule), to_(to) {}
 
-  Result<> read() {
-    GL_TRY(each_row("agency", {{"agency_id"}}, [&](Columns cells, std::size_t row) {
-      if (cells[0].defined[row] != 0) to_.agencies.add(cells[0].texts[row]);
-    }));
-    GL_TRY(each_row("routes", {{"route_id"}, {"route_type", Type::int32}}, [&](Columns cells, std::size_t row) {
-      to_.routes.add(cells[0].texts[row]);
-      to_.route_types.push_back(number_in(cells[1], row));
-    }));
-    GL_TRY(read_stops());
-    GL_TRY(read_trips());
-    GL_TRY(read_calls());
-    GL_TRY(read_windows());
-    for (const Schedule::Trip& trip : to_.trips) to_.last_end = std::max(to_.last_end, trip.end);
-    return {};
+  void add(Columns cells, std::size_t row) {
+    if (!same_id(trip_id_, cells[0].texts[row])) {
+      end_trip();
+      trip_id_ = cells[0].texts[row];
+      trip_ = schedule_.trip_number(trip_id_);
+    }
+    if (trip_ == kNone) return;
+    StopTimes::OfTrip& times = to_.trips[trip_];
+    const std::int32_t arrival = number_in(cells[3], row), departure = number_in(cells[4], row);
+    if (calls_.empty()) times.first_arrival = arrival;
+    if (times.start == kNone) times.start = arrival != kNone ? arrival : departure;
+    times.end = std::max(times.end, std::max(arrival, departure));
+    calls_.emplace_back(number_in(cells[1], row), schedule_.stops.find(cells[2].texts[row]), arrival != kNone,
+                        departure != kNone);
   }
 
- private:
-  /// No lock is held, so a table may turn out to be of a version that is taking this one's place.
-  template <class Visit>
-  Result<> each_row(std::string_view table, std::vector<lake::ColumnSpec> columns, const Visit& visit) {
-    columns.push_back({"version_id"});
-    bool is_replaced = false;
-    GL_TRY(timetable_.each_row(table, columns, [&](Columns cells, std::size_t row) {
-      if (row == 0) is_replaced |= cells.back().texts[0] != to_.version_id;
-      visit(cells, row);
-    }));
-    if (is_replaced) return fail(Blame::outside, "the timetable {} is being replaced; try again", timetable_.feed_id);
-    return {};
-  }
-
-  Result<> read_stops() {
-    return each_row(
-        "stops",
-        {{"stop_id"}, {"location_type", Type::int32}, {"stop_lat", Type::float64}, {"stop_lon", Type::float64}},
-        [&](Columns cells, std::size_t row) {
-          to_.stops.add(cells[0].texts[row]);
-          to_.location_types.push_back(static_cast<std::int32_t>(cells[1].integers[row]));
-          if (cells[2].defined[row] == 0 || cells[3].defined[row] == 0) return;
-          if (!to_.area) to_.area.emplace();
-          to_.area->include({cells[2].reals[row], cells[3].reals[row]});
-        });
-  }
-
-  Result<> read_trips() {
-    Ids blocks;
-    return each_row(
-        "trips", {{"trip_id"}, {"route_id"}, {"service_id"}, {"direction_id", Type::int32}, {"block_id"}, {"shape_id"}},
-        [&](Columns cells, std::size_t row) {
-          to_.trip_ids.add(cells[0].texts[row]);
-          to_.trips.push_back({.route = to_.routes.find(cells[1].texts[row]),
-                               .service = to_.calendar.service(cells[2].texts[row]),
-                               .direction = number_in(cells[3], row),
-                               .block = cells[4].defined[row] != 0 ? blocks.add(cells[4].texts[row]) : kNone,
-                               .shape = cells[5].defined[row] != 0 ? to_.shape_ids.add(cells[5].texts[row]) : kNone});
-        });
-  }
-
-  /// A trip's stop times are stored together and in order.
-  Result<> read_calls() {
-    std::int32_t trip = kNone;
-    GL_TRY(each_row("stop_times",
-                    {{"trip_id"},
-                     {"stop_sequence", Type::int32},
-                     {"stop_id"},
-                     {"arrival_secs", Type::int32},
-                     {"departure_secs", Type::int32}},
-                    [&](Columns cells, std::size_t row) {
-                      if (trip == kNone || !same_id(to_.trip_ids[trip], cells[0].texts[row])) {
-                        end_trip(trip);
-                        trip = to_.trip_ids.find(cells[0].texts[row]);
-                        if (trip == kNone) return;
-                      }
-                      Schedule::Trip& stored = to_.trips[trip];
-                      const std::int32_t arrival = number_in(cells[3], row), departure = number_in(cells[4], row);
-                      if (calls_.empty()) stored.first_arrival = arrival;
-                      if (stored.start == kNone) stored.start = arrival != kNone ? arrival : departure;
-                      stored.end = std::max({stored.end, arrival, departure});
-                      calls_.push_back({number_in(cells[1], row), to_.stops.find(cells[2].texts[row]), arrival != kNone,
-                                        departure != kNone});
-                    }));
-    end_trip(trip);
-    return {};
-  }
-
-  void end_trip(std::int32_t trip) {
-    if (trip == kNone) return;
+  void end_trip() {
+    if (trip_ == kNone) return;
     const auto next = static_cast<std::int32_t>(to_.patterns.size());
-    const std::int32_t pattern = patterns_.insert(hash_values<Schedule::Call>(calls_), next,
+    const std::int32_t pattern = patterns_.insert(hash_values<Call>(calls_), next,
                                                   [&](std::int32_t at) { return to_.patterns[at].calls == calls_; });
-    to_.trips[trip].pattern = pattern;
+    to_.trips[trip_].pattern = pattern;
     if (pattern == next) {
       to_.patterns.push_back({calls_});
-      std::erase_if(calls_, [](const Schedule::Call& call) { return call.stop == kNone; });
-      std::ranges::sort(calls_, {}, &Schedule::Call::stop);
-      to_.patterns.back().repeats_a_stop =
-          std::ranges::adjacent_find(calls_, {}, &Schedule::Call::stop) != calls_.end();
+      std::erase_if(calls_, [](const Call& call) { return call.stop == kNone; });
+      std::ranges::sort(calls_, {}, &Call::stop);
+      to_.patterns.back().repeats_a_stop = std::ranges::adjacent_find(calls_, {}, &Call::stop) != calls_.end();
     }
     calls_.clear();
   }
 
-  Result<> read_windows() {
-    GL_TRY(each_row("frequencies",
-                    {{"trip_id"},
-                     {"start_secs", Type::int32},
-                     {"end_secs", Type::int32},
-                     {"headway_secs", Type::int32},
-                     {"exact_times", Type::int32}},
-                    [&](Columns cells, std::size_t row) {
-                      const std::int32_t trip = to_.trip_ids.find(cells[0].texts[row]);
-                      if (trip == kNone) return;
-                      to_.trips[trip].windows.push_back({number_in(cells[1], row), number_in(cells[2], row),
-                                                         std::max(1, number_in(cells[3], row)),
-                                                         number_in(cells[4], row) == 1});
-                    }));
-    for (Schedule::Trip& trip : to_.trips) {
-      if (trip.windows.empty()) continue;
-      const std::int32_t length = trip.end - trip.start;
-      trip.start = std::ranges::min(trip.windows, {}, &Schedule::Window::start).start;
-      trip.end = std::ranges::max(trip.windows, {}, &Schedule::Window::end).end + length;
-    }
-    return {};
-  }
+ private:
+  using Call = StopTimes::Call;
 
-  const lake::StoredTimetable& timetable_;
-  Schedule& to_;
-  std::vector<Schedule::Call> calls_;
+  const Schedule& schedule_;
+  StopTimes& to_;
+  std::string trip_id_;
+  std::int32_t trip_ = kNone;
+  std::vector<Call> calls_;
   TagMap patterns_;
 };
 
 }  // namespace
 
+Result<StopTimes> StopTimes::read(const Schedule& schedule) {
+  StopTimes all{std::vector<OfTrip>(schedule.trips.size())};
+  CallReader reader{schedule, all};
+  GL_TRY(schedule.each_row("stop_times",
+                           {{"trip_id"},
+                            {"stop_sequence", Type::int32},
+                            {"stop_id"},
+                            {"arrival_secs", Type::int32},
+                            {"departure_secs", Type::int32}},
+                           [&](Columns cells, std::size_t row) { reader.add(cells, row); }));
+  reader.end_trip();
+  for (std::size_t at = 0; OfTrip& times : all.trips) {
+    if (const std::vector<Schedule::Window>& windows = schedule.trips[at++].windows; !windows.empty()) {
+      const std::int32_t length = times.end - times.start;
+      times.start = std::ranges::min(windows, {}, &Schedule::Window::start).start;
+      times.end = std::ranges::max(windows, {}, &Schedule::Window::end).end + length;
+    }
+    all.last_end = std::max(all.last_end, times.end);
+  }
+  return all;
+}
+
 Result<std::shared_ptr<Schedule>> Schedule::read(const lake::StoredTimetable& timetable, std::string version_id) {
-  auto schedule = std::make_shared<Schedule>(GL_TRY(lake::StoredCalendar::read(timetable)), std::move(version_id));
-  GL_TRY(Loader{timetable, *schedule}.read());
+  auto schedule =
+      std::make_shared<Schedule>(timetable, GL_TRY(lake::StoredCalendar::read(timetable)), std::move(version_id));
+  GL_TRY(schedule->each_row("agency", {{"agency_id"}}, [&](Columns cells, std::size_t row) {
+    if (cells[0].defined[row] != 0) schedule->agencies.add(cells[0].texts[row]);
+  }));
+  GL_TRY(schedule->each_row("routes", {{"route_id"}, {"route_type", Type::int32}}, [&](Columns cells, std::size_t row) {
+    schedule->routes.add(cells[0].texts[row]);
+    schedule->route_types.push_back(number_in(cells[1], row));
+  }));
+  GL_TRY(read_stops(*schedule));
+  GL_TRY(read_trips(*schedule));
+  GL_TRY(read_windows(*schedule));
   return schedule;
+}
+
+Result<> Schedule::read(Needs needs) {
+  if (needs.stop_times && !stop_times) stop_times = GL_TRY(StopTimes::read(*this));
+  if (needs.shapes && !shapes) shapes = GL_TRY(Shapes::read(*this));
+  return {};
 }
 
 }  // namespace gateline::realtime

@@ -9,6 +9,9 @@
 
 namespace gateline::realtime {
 
+/// Reads YYYYMMDD.
+std::optional<Date> date_in(std::string_view text);
+
 /// Where an entity stands in the timetables.
 struct Placement {
   std::optional<Date> service_date;
@@ -33,8 +36,9 @@ struct ServiceDays {
 
   /// That of the snapshot's date or, if there is none, of the day before, whose last trips may still run.
   [[nodiscard]] const Schedule* current() const;
-  /// `seen` is a time at which the trip would be under way if it were on time. `start_date` is the one to go by.
-  [[nodiscard]] Placement place(const Text& trip_id, const Text& start_date, PosixTime seen) const;
+  /// `seen` is a time at which the trip would be under way if it were on time. Without a `start_date`, the
+  /// schedules must have their stop times.
+  [[nodiscard]] Placement place(const Text& trip_id, std::optional<Date> start_date, PosixTime seen) const;
 };
 
 }  // namespace gateline::realtime

@@ -7,6 +7,8 @@ namespace gateline::realtime {
 namespace {
 
 constexpr double kMetresPerDegree = kEarthRadius * kRadiansPerDegree;
+/// Between the marks of a shape, in degrees of latitude and longitude added up.
+constexpr float kMarkSpacing = 250 / kMetresPerDegree;
 
 /// A plane that touches the Earth at a place, with degrees of latitude as its unit. It is true enough for a mile.
 struct Plane {
@@ -42,14 +44,15 @@ void Area::include(LatLon place) {
 
 bool Area::reaches(LatLon place, double metres) const { return Plane{place}.is_near(*this, metres / kMetresPerDegree); }
 
-Result<Shapes> Shapes::read(const lake::StoredTimetable& timetable, const Ids& ids) {
+Result<Shapes> Shapes::read(const Schedule& schedule) {
+  const Ids& ids = schedule.shape_ids;
   Shapes all;
   all.shapes_.resize(ids.size());
   Area area;
   std::size_t points = 0;
   std::int32_t shape = kNone;
   // A shape's points are stored together and in order.
-  GL_TRY(timetable.each_row(
+  GL_TRY(schedule.each_row(
       "shapes", {{"shape_id"}, {"shape_pt_lat", lake::Type::float64}, {"shape_pt_lon", lake::Type::float64}},
       [&](std::span<const lake::ColumnValues> cells, std::size_t row) {
         if (cells[1].defined[row] == 0 || cells[2].defined[row] == 0) return;
@@ -63,6 +66,11 @@ Result<Shapes> Shapes::read(const lake::StoredTimetable& timetable, const Ids& i
   if (points > 3) all.area_ = area;
   for (Shape& each : all.shapes_) {
     each.points.shrink_to_fit();
+    for (const Place point : each.points) {
+      if (each.marks.empty() ||
+          std::abs(point.lat - each.marks.back().lat) + std::abs(point.lon - each.marks.back().lon) >= kMarkSpacing)
+        each.marks.push_back(point);
+    }
     for (std::size_t first = 0; first < each.points.size(); first += kStretch) {
       Area& stretch = each.stretches.emplace_back();
       for (std::size_t at = first; at < std::min(first + kStretch + 1, each.points.size()); ++at)
@@ -73,9 +81,16 @@ Result<Shapes> Shapes::read(const lake::StoredTimetable& timetable, const Ids& i
 }
 
 bool Shapes::passes_within(std::int32_t shape, LatLon place, double metres) const {
-  const auto& [points, stretches] = shapes_[shape];
+  const auto& [points, stretches, marks] = shapes_[shape];
   const Plane plane{place};
   const double degrees = metres / kMetresPerDegree;
+  const auto is_near = [&](Place mark) {
+    const double north = mark.lat - place.lat;
+    if (std::abs(north) > degrees) return false;
+    const double east = (mark.lon - place.lon) * plane.narrowing;
+    return north * north + east * east <= degrees * degrees;
+  };
+  if (std::ranges::any_of(marks, is_near)) return true;
   for (std::size_t stretch = 0; stretch < stretches.size(); ++stretch) {
     if (!plane.is_near(stretches[stretch], degrees)) continue;
     for (std::size_t at = stretch * kStretch; at < std::min((stretch + 1) * kStretch, points.size()); ++at) {

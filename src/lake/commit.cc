@@ -1,26 +1,21 @@
 #include "lake/commit.h"
 
-#include <simdjson.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <charconv>
 #include <future>
-#include <nlohmann/json.hpp>
 #include <random>
 #include <set>
 #include <tuple>
 
 #include "base/format.h"
 #include "base/hash.h"
+#include "lake/entry_file.h"
 #include "lake/layout.h"
 #include "lake/side_by_side.h"
 
 namespace gateline::lake {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr std::array kTurns = {Turn::first, Turn::middle, Turn::last};
 
@@ -48,109 +43,7 @@ std::vector<std::string> list_staged(Store& store, std::string_view feed_id) {
   return store.list(staging_folder(feed_id)).value_or(std::vector<std::string>{});
 }
 
-std::string compact_state(std::string_view state) {
-  if (state.empty()) return {};
-  const Json json = Json::parse(state, nullptr, false);
-  GL_ASSERT(!json.is_discarded());
-  return json.is_null() ? "" : json.dump();
-}
-
-std::string spell_entry(const Entry& entry) {
-  Json files = Json::array();
-  for (const CommittedFile& file : entry.files) {
-    files.push_back({{"key", file.key},
-                     {"staged", file.staged},
-                     {"turn", std::to_underlying(file.turn)},
-                     {"size", file.size},
-                     {"xxh3_128", file.fingerprint}});
-  }
-  Json marks = Json::object();
-  for (const auto& [name, value] : entry.marks) marks[name] = Json::parse(value);
-  const Json json = {{"sequence", entry.sequence},
-                     {"run_id", entry.run_id},
-                     {"status", entry.status},
-                     {"committed_at_micros", entry.committed_at.micros},
-                     {"files", std::move(files)},
-                     {"removed", entry.removed},
-                     {"state", entry.state.empty() ? Json{} : Json::parse(entry.state)},
-                     {"marks", std::move(marks)}};
-  return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
-}
-
-/// With simdjson, since `status` reads an entry of every feed, and `audit` all of them.
-std::optional<Entry> parse_entry(const std::string& text) {
-  using simdjson::dom::element;
-  const auto text_of = [](element value) { return std::string{value.get_string().value()}; };
-  try {
-    simdjson::dom::parser parser;
-    const element json = parser.parse(text);
-    const element state = json["state"];
-    Entry entry{.sequence = json["sequence"].get_uint64(),
-                .run_id = text_of(json["run_id"]),
-                .status = text_of(json["status"]),
-                .committed_at = {json["committed_at_micros"].get_int64()},
-                .state = state.is_null() ? "" : simdjson::minify(state)};
-    for (const element key : json["removed"].get_array()) entry.removed.push_back(text_of(key));
-    for (const element file : json["files"].get_array()) {
-      const std::uint64_t turn = file["turn"].get_uint64();
-      if (turn >= kTurns.size()) return std::nullopt;
-      entry.files.push_back({text_of(file["key"]), text_of(file["staged"]), kTurns[turn], file["size"].get_uint64(),
-                             text_of(file["xxh3_128"])});
-    }
-    if (json["marks"].error() == simdjson::NO_SUCH_FIELD) return entry;
-    for (const auto [name, value] : json["marks"].get_object()) entry.marks.emplace(name, simdjson::minify(value));
-    return entry;
-  } catch (const simdjson::simdjson_error&) {
-    return std::nullopt;
-  }
-}
-
-/// The number in a text that is digits and then `suffix`, or else 0.
-std::uint64_t number_before(std::string_view text, std::string_view suffix) {
-  std::uint64_t number = 0;
-  const char* const end = std::to_address(text.end());
-  const char* const rest = std::from_chars(std::to_address(text.begin()), end, number).ptr;
-  return std::string_view{rest, end} == suffix ? number : 0;
-}
-
-/// The number of the feed's last entry, or 0. `hint` may be wrong in any way.
-Result<std::uint64_t> find_last(Store& store, std::string_view feed_id, std::uint64_t hint) {
-  if (hint != 0 && GL_TRY(store.exists(entry_key(feed_id, hint)))) {
-    while (GL_TRY(store.exists(entry_key(feed_id, hint + 1)))) ++hint;
-    return hint;
-  }
-  const std::string folder = commits_folder(feed_id);
-  std::uint64_t last = 0;
-  for (const std::string_view key : GL_TRY(store.list(folder))) {
-    last = std::max(last, number_before(key.substr(folder.size()), ".json"));
-  }
-  return last;
-}
-
-Result<std::uint64_t> read_hint(Store& store, std::string_view feed_id) {
-  return number_before(GL_TRY(store.read(head_key(feed_id))).value_or(""), "\n");
-}
-
-Result<Entry> read_entry(Store& store, std::string_view feed_id, std::uint64_t sequence) {
-  const std::string key = entry_key(feed_id, sequence);
-  const std::optional<std::string> text = GL_TRY(store.read(key));
-  if (!text) return fail(Blame::data, "the commit {} is missing", store.locate(key));
-  std::optional<Entry> parsed = parse_entry(*text);
-  if (!parsed || parsed->sequence != sequence) return fail(Blame::data, "the commit {} is damaged", store.locate(key));
-  return *std::move(parsed);
-}
-
 }  // namespace
-
-Result<std::optional<Entry>> peek_last_entry(Store& store, std::string_view feed_id) {
-  const std::uint64_t last = GL_TRY(find_last(store, feed_id, GL_TRY(read_hint(store, feed_id))));
-  if (last == 0) return std::nullopt;
-  return GL_TRY(read_entry(store, feed_id, last));
-}
-
-Result<Entry> peek_entry(Store& store, std::string_view feed_id, std::uint64_t sequence) {
-  return read_entry(store, feed_id, sequence);
-}
 
 /// Measures a file on its way to staging.
 class StagedFile final : public Sink {
@@ -224,11 +117,10 @@ Result<FeedLog> FeedLog::open(Store& store, std::string_view feed_id) {
 }
 
 Result<> FeedLog::recover() {
-  const std::uint64_t hint = GL_TRY(read_hint(*store_, feed_id_));
-  const std::uint64_t last = GL_TRY(find_last(*store_, feed_id_, hint));
+  const auto [last, is_hinted] = GL_TRY(find_end(*store_, feed_id_));
   if (last == 0) return {};
   last_ = GL_TRY(entry(last));
-  if (hint == last) return {};
+  if (is_hinted) return {};
   // Only the last can be unfinished, and replaying an earlier one could remove what a later one wrote.
   // Its writer may have died before it was synced.
   GL_TRY(store_->make_durable(std::array{entry_key(feed_id_, last)}));
@@ -240,7 +132,7 @@ std::string FeedLog::mark(std::string_view name) const {
   return found == last_.marks.end() ? "" : found->second;
 }
 
-Result<Entry> FeedLog::entry(std::uint64_t sequence) const { return read_entry(*store_, feed_id_, sequence); }
+Result<Entry> FeedLog::entry(std::uint64_t sequence) const { return peek_entry(*store_, feed_id_, sequence); }
 
 Result<std::vector<Entry>> FeedLog::entries() const {
   std::vector<Entry> all(last_.sequence);
@@ -291,7 +183,7 @@ Result<> FeedLog::finish() {
   }
   unsettled_ = false;
   // Without the hint, the next run only repeats the steps above.
-  std::ignore = store_->replace(head_key(feed_id_), formatted("{}\n", last_.sequence));
+  std::ignore = write_hint(*store_, feed_id_, last_.sequence);
   return {};
 }
 
@@ -330,7 +222,7 @@ void Transaction::discard(std::string_view prefix) {
 
 void Transaction::set_mark(const std::string& name, std::string_view json) {
   const std::scoped_lock lock{mutex_};
-  marks_[name] = compact_state(json);
+  marks_[name] = compact_json(json);
 }
 
 Result<> Transaction::commit(std::string_view run_id, std::string_view status, std::string_view state) {
@@ -342,7 +234,7 @@ Result<> Transaction::commit(std::string_view run_id, std::string_view status, s
               .run_id = std::string{run_id},
               .status = std::string{status},
               .committed_at = Instant::now(),
-              .state = compact_state(state),
+              .state = compact_json(state),
               .marks = marks_};
   entry.marks.insert(log_.last_.marks.begin(), log_.last_.marks.end());
   std::erase_if(entry.marks, [](const auto& mark) { return mark.second.empty(); });

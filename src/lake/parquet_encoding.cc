@@ -10,6 +10,7 @@
 #include <memory>
 #include <utility>
 
+#include "base/packing.h"
 #include "base/result.h"
 
 // Compiles a function, with what is inlined into it, for wider vectors too; the choice is made at load time.
@@ -29,21 +30,12 @@ static_assert(std::endian::native == std::endian::little);
 constexpr std::size_t kGroup = 8;
 /// Packing stores whole words, and so may touch this many bytes past its end.
 constexpr std::size_t kSlack = 8;
-constexpr std::size_t kVarintBytes = 10;
 /// Arrow unpacks a miniblock of fewer than 64 int64 values one by one, several times as slowly.
 constexpr std::size_t kBlock = 256;
 constexpr std::size_t kMiniblocks = 4;
 constexpr std::size_t kMiniblock = kBlock / kMiniblocks;
 
-char* put_varint(char* at, std::uint64_t value) {
-  for (; value >= 0x80; value >>= 7) *at++ = static_cast<char>(value | 0x80);
-  *at++ = static_cast<char>(value);
-  return at;
-}
-
-char* put_zigzag(char* at, std::int64_t value) {
-  return put_varint(at, static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63));
-}
+char* put_zigzag(char* at, std::int64_t value) { return pack_number(at, zigzag(value)); }
 
 /// Keeps what was written up to `end`.
 void cut(Buffer<char>& out, const char* end) { out.resize(end - out.data()); }
@@ -76,7 +68,7 @@ char* pack(char* at, const T* values, std::size_t groups, int width) {
 }
 
 char* write_run(char* at, std::uint32_t value, std::size_t count, int width) {
-  at = put_varint(at, count << 1);
+  at = pack_number(at, count << 1);
   std::memcpy(at, &value, sizeof value);
   return at + (width + 7) / 8;
 }
@@ -84,7 +76,7 @@ char* write_run(char* at, std::uint32_t value, std::size_t count, int width) {
 /// Only the last values of a page may leave a group incomplete.
 char* write_packed(char* at, std::span<const std::uint32_t> values, int width) {
   if (values.empty()) return at;
-  at = put_varint(at, (values.size() + kGroup - 1) / kGroup << 1 | 1);
+  at = pack_number(at, (values.size() + kGroup - 1) / kGroup << 1 | 1);
   at = pack(at, values.data(), values.size() / kGroup, width);
   if (values.size() % kGroup == 0) return at;
   std::array<std::uint32_t, kGroup> rest{};
@@ -136,13 +128,13 @@ template <class T>
 
 template <class T>
 [[gnu::always_inline]] inline Bounds write_deltas(Buffer<char>& out, std::span<const T> values) {
-  constexpr std::size_t kBlockBytes = kVarintBytes + kMiniblocks + kBlock * sizeof(T);
+  constexpr std::size_t kBlockBytes = kMostPackedNumber + kMiniblocks + kBlock * sizeof(T);
   const T first = values.empty() ? 0 : values[0];
   Bounds bounds{first, first};
-  char* at = extend(out, 4 * kVarintBytes + (values.size() / kBlock + 1) * kBlockBytes + kSlack);
-  at = put_varint(at, kBlock);
-  at = put_varint(at, kMiniblocks);
-  at = put_varint(at, values.size());
+  char* at = extend(out, 4 * kMostPackedNumber + (values.size() / kBlock + 1) * kBlockBytes + kSlack);
+  at = pack_number(at, kBlock);
+  at = pack_number(at, kMiniblocks);
+  at = pack_number(at, values.size());
   at = put_zigzag(at, first);
   for (; values.size() > kBlock; values = values.subspan(kBlock)) at = write_block(at, values.data(), kBlock, bounds);
   if (values.size() > 1) {
@@ -165,12 +157,12 @@ GL_VECTORISED Bounds write_deltas64(Buffer<char>& out, std::span<const std::int6
 }  // namespace
 
 void put_run(Buffer<char>& out, std::uint32_t value, std::size_t count, int width) {
-  cut(out, write_run(extend(out, kVarintBytes + sizeof value), value, count, width));
+  cut(out, write_run(extend(out, kMostPackedNumber + sizeof value), value, count, width));
 }
 
 void put_hybrid(Buffer<char>& out, std::span<const std::uint32_t> values, int width) {
   // At worst, each group has a header of its own.
-  char* at = extend(out, (values.size() / kGroup + 1) * (width + 2) + kVarintBytes + kSlack);
+  char* at = extend(out, (values.size() / kGroup + 1) * (width + 2) + kMostPackedNumber + kSlack);
   std::size_t written = 0;
   for (std::size_t next = 0; next + kGroup <= values.size();) {
     const std::uint32_t value = values[next];
@@ -201,7 +193,7 @@ void put_bits(Buffer<char>& out, std::span<const std::uint8_t> flags) {
 }
 
 void put_bit_run(Buffer<char>& out, std::span<const std::uint8_t> flags) {
-  cut(out, put_varint(extend(out, kVarintBytes), (flags.size() + 7) / 8 << 1 | 1));
+  cut(out, pack_number(extend(out, kMostPackedNumber), (flags.size() + 7) / 8 << 1 | 1));
   put_bits(out, flags);
 }
 

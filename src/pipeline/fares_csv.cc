@@ -2,23 +2,11 @@
 
 #include "base/file.h"
 #include "fares/tables.h"
+#include "formats/spreadsheet.h"
 #include "pipeline/fares_report.h"
 
 namespace gateline::pipeline {
 namespace {
-
-/// A spreadsheet may split at a semicolon or a tab too, whatever the quotes say, so a formula can start after any.
-void append_as_text(std::string& csv, std::string_view text) {
-  const bool is_quoted = text.find_first_of(",;\"\t\r\n") != std::string_view::npos;
-  if (is_quoted) csv += '"';
-  bool may_start = true;
-  for (const char letter : text) {
-    if (may_start && std::string_view{"=+-@"}.contains(letter)) csv += '\'';
-    may_start = std::string_view{";\t\r\n"}.contains(letter) || (may_start && (letter == ' ' || letter == '"'));
-    csv.append(letter == '"' ? 2 : 1, letter);
-  }
-  if (is_quoted) csv += '"';
-}
 
 void append_value(std::string& csv, lake::Type type, const lake::ColumnValues& values, std::size_t row) {
   if (type == lake::Type::text) return append_as_text(csv, values.texts[row]);

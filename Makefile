@@ -145,8 +145,11 @@ format: $(ENV)/.made
 	@$(ENV)/bin/clang-format -i $(SOURCES)
 	$(ENV)/bin/ruff format .
 
-bench: build
-	$(ENV)/bin/python bench/gtfs.py --gateline $(BUILD)/gateline --work $(BUILD)/bench $(ARGS)
+# One after another, and on past a missed target. bench-gtfs runs that one alone.
+BENCHMARKS = gtfs records run api realtime realtime_poll realtime_rules fares warehouse status export roundtrip store \
+  commands growth limits
+bench:
+	@$(MAKE) --no-print-directory --keep-going --jobs=1 $(BENCHMARKS:%=bench-%)
 
 bench-%: build
 	$(ENV)/bin/python bench/$*.py --gateline $(BUILD)/gateline --work $(BUILD)/bench $(ARGS)

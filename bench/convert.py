@@ -1,34 +1,39 @@
-"""The peers of `ingest`: turn a GTFS zip into Parquet, with no checks. Usage: convert.py polars|duckdb FEED.zip OUT"""
+"""The peers of `ingest`: turn a GTFS feed into Parquet, with no checks.
+
+Usage: convert.py polars|duckdb FEED.zip OUT, or convert.py polars FOLDER OUT
+"""
 
 import sys
 import zipfile
 from pathlib import Path
 
 
-def with_polars(archive: zipfile.ZipFile, names: list[str], out: Path) -> None:
+def with_polars(source: bytes | Path, target: Path) -> None:
     import polars
 
-    for name in names:
-        # Faster than read_csv, and than leaving every column as text.
-        polars.scan_csv(archive.read(name), infer_schema_length=10_000).sink_parquet(out / f"{name}.parquet")
+    # Faster than read_csv, and than leaving every column as text.
+    polars.scan_csv(source, infer_schema_length=10_000).sink_parquet(target)
 
 
-def with_duckdb(archive: zipfile.ZipFile, names: list[str], out: Path) -> None:
+def with_duckdb(text: str, target: Path) -> None:
     import duckdb
 
-    for name in names:
-        text = archive.extract(name, out)
-        # Its TIME type would refuse times past 24:00:00.
-        duckdb.read_csv(text, header=True, auto_type_candidates=["BIGINT", "DOUBLE", "VARCHAR"]).write_parquet(
-            f"{text}.parquet"
-        )
+    # Its TIME type would refuse times past 24:00:00.
+    duckdb.read_csv(text, header=True, auto_type_candidates=["BIGINT", "DOUBLE", "VARCHAR"]).write_parquet(str(target))
 
 
 def main() -> None:
-    engine, feed, out = sys.argv[1:]
+    engine, feed, out = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
+    if feed.is_dir():
+        for file in feed.glob("*.txt"):
+            with_polars(file, out / f"{file.name}.parquet")
+        return
     with zipfile.ZipFile(feed) as archive:
-        names = [name for name in archive.namelist() if name.endswith(".txt")]
-        {"polars": with_polars, "duckdb": with_duckdb}[engine](archive, names, Path(out))
+        for name in (name for name in archive.namelist() if name.endswith(".txt")):
+            if engine == "polars":
+                with_polars(archive.read(name), out / f"{name}.parquet")
+            else:
+                with_duckdb(archive.extract(name, out), out / f"{name}.parquet")
 
 
 if __name__ == "__main__":

@@ -2,17 +2,19 @@
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
+import tempfile
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import Command, Figure, Targets, measure
+from common import HERE, REAL_DATA, command_line
+from measure import Command, Figure, Targets, measure, run_once
 
-HERE = Path(__file__).resolve().parent
-SHARED = HERE.parent.parent / "shared"
+TILE_FEED = REAL_DATA.parent / "tools" / "tile-feed"
 ROWS = 10_000_000
 VALIDATORS = {
     "gtfs-guru": "import sys, gtfs_guru; gtfs_guru.validate(sys.argv[1], date=sys.argv[2])",
@@ -45,6 +47,14 @@ FEEDS = [HART, Feed("halifax-2025", "2025-08-25"), Feed("nyc-subway-2018", "2018
 SYNTHETIC = Feed("synthetic", "2026-03-02")
 
 
+def canonical(work: Path) -> Command:
+    """Starts the canonical validator, which Maven fetches. Add a feed, a date and a folder, any number of times."""
+    jars = work / "canonical"
+    if not jars.exists():
+        run_once(["mvn", "-B", "-f", HERE / "canonical", "dependency:copy-dependencies", f"-DoutputDirectory={jars}"])
+    return ["java", "-cp", f"{jars}/*", HERE / "canonical" / "Validate.java"]
+
+
 class Bench:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
@@ -52,7 +62,7 @@ class Bench:
         self.work.mkdir(parents=True, exist_ok=True)
         self.scratch = self.work / "scratch"
         self.targets = Targets()
-        self.real = not options.synthetic and (SHARED / "tools" / "tile-feed").exists()
+        self.real = not options.synthetic and (TILE_FEED).exists()
         self.feeds = FEEDS if self.real else [SYNTHETIC, Feed(SYNTHETIC.source, SYNTHETIC.date, "quoted")]
 
     def path_of(self, feed: Feed) -> Path:
@@ -62,8 +72,8 @@ class Bench:
             command: Command = [HERE / "synthetic.py", draft, str(feed.rows), feed.style]
             if self.real:
                 flags = {"": [], "quoted": ["--quoted"], "shuffled": ["--shuffle"]}[feed.style]
-                source = SHARED / "data" / "gtfs" / f"{feed.source}.zip"
-                command = [SHARED / "tools" / "tile-feed", source, draft, "--rows", str(feed.rows), *flags]
+                source = REAL_DATA / "gtfs" / f"{feed.source}.zip"
+                command = [TILE_FEED, source, draft, "--rows", str(feed.rows), *flags]
             subprocess.run([sys.executable, *command], check=True, stdout=subprocess.DEVNULL)
             draft.rename(path)
         return path
@@ -93,6 +103,11 @@ class Bench:
             ]
             self.targets.at_least("times as fast as the faster", min(p.seconds for p in peers) / ours.seconds, 2)
             self.targets.at_most("MB", ours.megabytes, 300)
+            with tempfile.TemporaryDirectory(dir=self.work) as folder:
+                shutil.unpack_archive(self.path_of(feed), folder)
+                convert: Command = [sys.executable, HERE / "convert.py", "polars", folder, self.scratch]
+                unzipped = self.time("polars, already unzipped", convert)
+            self.targets.at_least("times as fast as that", unzipped.seconds / ours.seconds, 2)
 
     def scale(self) -> None:
         feed = self.feeds[0]
@@ -123,14 +138,13 @@ class Bench:
             fastest = self.time_validators(python, path, feed.date)
             self.targets.at_least("times as fast as the faster", fastest / ours.seconds, 10)
             self.targets.at_most("MB", ours.megabytes, 300)
-            if self.options.java:
-                flags: Command = ["-i", path, "-o", self.scratch, "-d", feed.date, "-t", "2", "-svu"]
-                java = self.time("canonical validator", [*self.options.java.split(), *flags], 1)
+            if shutil.which("mvn") and not self.options.no_java:
+                java = self.time("canonical validator", [*canonical(self.work), path, feed.date, self.scratch], 1)
                 self.targets.at_least("times as fast as the canonical validator", java.seconds / ours.seconds, 30)
 
     def larger_real_feeds(self) -> Iterator[tuple[Path, str]]:
-        for name, expected in json.loads((SHARED / "data" / "expected-notices.json").read_text()).items():
-            path = SHARED / "data" / name
+        for name, expected in json.loads((REAL_DATA / "expected-notices.json").read_text()).items():
+            path = REAL_DATA / name
             if path.suffix != ".zip":
                 continue
             with zipfile.ZipFile(path) as archive:
@@ -157,12 +171,9 @@ class Bench:
 
 def main() -> int:
     parts = ["ingest", "scale", "validate", "untiled"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=parts, help="what to run (default: all)")
-    parser.add_argument("--gateline", type=Path, required=True)
-    parser.add_argument("--work", type=Path, required=True, help="a folder for the feeds, which are kept")
+    parser = command_line(__doc__, parts, "the feeds")
     parser.add_argument("--synthetic", action="store_true", help="use generated feeds even if real ones are at hand")
-    parser.add_argument("--java", metavar="COMMAND", help="how to start the canonical validator: 'java -jar FILE'")
+    parser.add_argument("--no-java", action="store_true", help="leave out the canonical validator, as without Maven")
     options = parser.parse_args()
     bench = Bench(options)
     for part in options.parts or parts:

@@ -7,7 +7,8 @@ import sys
 import zipfile
 from pathlib import Path
 
-from common import HERE, REAL_DATA, command_line
+from common import REAL_DATA, command_line
+from gtfs import canonical
 from measure import Targets, run_once
 
 SAMPLE_DATE = "2007-06-01"
@@ -41,13 +42,11 @@ def main() -> int:
     parser = command_line(__doc__)
     parser.add_argument("feeds", nargs="*", help="only the feeds whose names have one of these words")
     options = parser.parse_args()
-    if not REAL_DATA.is_dir():
-        print("skipped: the real data in ../shared is absent")
+    if not REAL_DATA.is_dir() or not shutil.which("mvn"):
+        print("skipped: it needs Maven, and the real data in ../shared")
         return 0
-    jars, work = options.work.resolve() / "canonical", options.work.resolve() / "roundtrip"
+    work = options.work.resolve() / "roundtrip"
     shutil.rmtree(work, ignore_errors=True)
-    if not jars.exists():
-        run_once(["mvn", "-B", "-f", HERE / "canonical", "dependency:copy-dependencies", f"-DoutputDirectory={jars}"])
 
     dates = {}
     feeds = json.loads((REAL_DATA / "expected-notices.json").read_text())
@@ -63,9 +62,7 @@ def main() -> int:
         run_once([options.gateline, "validate", work / f"{name}.zip", "-d", expected["date"]])
     without_a_stop(work / "sample-feed-1.zip", work / "control.zip")
     runs = [(f"{work / name}.zip", date, str(work / name)) for name, date in (dates | {"control": SAMPLE_DATE}).items()]
-    run_once(
-        ["java", "-cp", f"{jars}/*", HERE / "canonical" / "Validate.java", *(word for run in runs for word in run)]
-    )
+    run_once([*canonical(options.work.resolve()), *(word for run in runs for word in run)])
 
     rules = json.loads(subprocess.check_output([options.gateline, "explain", "--format", "json"]))
     grave = UNREAD | {rule["code"] for rule in rules if rule["tier"] == "P0" or rule["code"].startswith("invalid_")}

@@ -1,13 +1,15 @@
-"""Each kind of commit, with an operation of the store failing, and again with one failing during recovery.
+"""Each kind of commit, with an operation of the store failing, a disk that fills up, or a SIGKILL.
 
-`make test` tries a few operations of each, and `make faults` every one. tests/faults/faulty_store.cc has the ways.
+`make test` tries a few points of each, and `make faults` every one. tests/faults/faulty_store.cc has the store's ways.
 """
 
 import functools
 import os
 import random
 import shutil
+import signal
 import subprocess
+import time
 from collections import Counter, defaultdict
 
 import pyarrow as pa
@@ -21,6 +23,7 @@ from snapshots import position, snapshot
 from vendor import Vendor, some_taps
 
 CRASHED = 137
+IS_THOROUGH = os.environ.get("GATELINE_FAULTS") == "all"
 # What tells one run from another. A sealed original has a random nonce.
 OF_THE_RUN = {"run_id", "raw_path", "entry_id", "caused_by", "superseded_by", "original"}
 FLAWED = feed(stop_times=cells(2, arrival_time="8h15"))
@@ -32,12 +35,17 @@ class Scene:
     def __init__(self, folder):
         self.folder, self.lake, self.vendor = folder, folder / "lake", None
 
-    def run(self, *words, fault=None, statuses=(0,)):
+    def start(self, *words, fault=None, within=()):
         program = PROGRAM.with_name("gateline-faulty") if fault else PROGRAM
         env = os.environ | {"GATELINE_KEY": KEY, "GATELINE_FAULT": fault or ""}
-        done = subprocess.run([program, *words], cwd=self.folder, env=env, capture_output=True, text=True, timeout=600)
-        assert done.returncode in statuses, f"status {done.returncode}\n{done.stdout}\n{done.stderr}"
-        return done
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen([*within, program, *words], cwd=self.folder, env=env, **pipes)
+
+    def run(self, *words, statuses=(0,), **options):
+        process = self.start(*words, **options)
+        out, errors = process.communicate(timeout=600)
+        assert process.returncode in statuses, f"status {process.returncode}\n{out}\n{errors}"
+        return subprocess.CompletedProcess(words, process.returncode, out, errors)
 
     def configure(self, text):
         (self.folder / "gateline.toml").write_text(text)
@@ -123,9 +131,9 @@ def snapshots(scene, first=0):
     scene.run(*scene.timetable(BASE))
     (scene.folder / f"rt{first}").mkdir()
     for number in range(first, first + 2):
-        time = 1772456400 + 20 * number
-        buses = position("bus-1", 40.0, -75.0, "T1", timestamp=time), position("bus-2", 91.0, -75.0, timestamp=time)
-        (scene.folder / f"rt{first}" / f"{number}.pb").write_bytes(snapshot(time, *buses))
+        now = 1772456400 + 20 * number
+        buses = position("bus-1", 40.0, -75.0, "T1", timestamp=now), position("bus-2", 91.0, -75.0, timestamp=now)
+        (scene.folder / f"rt{first}" / f"{number}.pb").write_bytes(snapshot(now, *buses))
     return "ingest", f"rt{first}", "--feed", "buses", "--kind", "gtfs-rt", "--schedule", "metro"
 
 
@@ -177,30 +185,91 @@ def crash_after_the_commit(scene, command, saved):
             late = point
 
 
-@pytest.mark.parametrize("recovering", [False, True], ids=["fresh", "recovering"])
-@pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario.__name__)
-def test_after_a_fault_and_a_rerun_the_lake_is_that_of_a_clean_run(scene, scenario, recovering):
-    command = scenario(scene)
-    before, saved = scene.tables(), scene.save("before")
-    scene.run(*command)
-    clean = scene.tables()
-    scene.restore(saved)
-    if recovering:
-        crash_after_the_commit(scene, command, saved)
-        saved = scene.save("crashed")
+class Trial:
+    """Knows the lake before a scenario's command, and after a clean run of it."""
 
-    points = range(1, count_operations(scene, command) + 1)
-    chance, is_thorough = random.Random(scenario.__name__), os.environ.get("GATELINE_FAULTS") == "all"
-    ways = ("refuse", "lose", "full", "crash")
-    faults = [f"{way} {point}" for way in ways for point in (points if is_thorough else chance.sample(points, 2))]
-    for fault in faults:
-        scene.restore(saved)
-        done = scene.run(*command, fault=fault, statuses=(0, 3, CRASHED))
-        seen = scene.tables()
+    def __init__(self, scene, scenario):
+        self.scene, self.command, self.chance = scene, scenario(scene), random.Random(scenario.__name__)
+        self.before, self.saved = scene.tables(), scene.save("before")
+        scene.run(*self.command)
+        self.clean = scene.tables()
+        scene.restore(self.saved)
+
+    def check(self, status, fault):
+        """Looks at what a fault left, and then at what a rerun makes of it."""
+        seen = self.scene.tables()
         for table, rows in seen.items():
-            assert rows <= before.get(table, Counter()) or rows <= clean.get(table, Counter()), (fault, table)
-        assert done.returncode != 0 or seen == clean, fault
-        scene.run(*command)
-        assert scene.tables() == clean, fault
-        assert scene.run("audit", statuses=(0, 1)).returncode == 0, fault
-    print(f"{scenario.__name__}, {'recovering' if recovering else 'fresh'}: {len(faults)} faults survived")
+            assert any(rows <= whole.get(table, Counter()) for whole in (self.before, self.clean)), (fault, table)
+        assert status != 0 or seen == self.clean, fault
+        self.scene.run(*self.command)
+        assert self.scene.tables() == self.clean, fault
+        assert self.scene.run("audit", statuses=(0, 1)).returncode == 0, fault
+        self.scene.restore(self.saved)
+
+
+@pytest.fixture(params=SCENARIOS, ids=lambda scenario: scenario.__name__)
+def trial(scene, request):
+    return Trial(scene, request.param)
+
+
+@pytest.mark.parametrize("recovering", [False, True], ids=["fresh", "recovering"])
+def test_an_operation_of_the_store_fails(scene, trial, recovering):
+    if recovering:
+        crash_after_the_commit(scene, trial.command, trial.saved)
+        trial.saved = scene.save("crashed")
+    points = range(1, count_operations(scene, trial.command) + 1)
+    scene.restore(trial.saved)
+    ways = ("refuse", "lose", "full", "crash")
+    faults = [f"{way} {point}" for way in ways for point in (points if IS_THOROUGH else trial.chance.sample(points, 2))]
+    for fault in faults:
+        trial.check(scene.run(*trial.command, fault=fault, statuses=(0, 3, CRASHED)).returncode, fault)
+    print(f"{len(faults)} faults survived")
+
+
+# Runs a command with the lake on a file system of its own, which has room for $1 more pages.
+SMALL_DISK = """
+mkdir -p lake && mv lake whole && mkdir lake && mount -t tmpfs tmpfs lake || exit 99
+cp -a whole/. lake && rm -r whole || exit 99
+mount -o remount,nr_blocks=$(( $(stat -f -c '%b - %f' lake) + $1 )) lake && shift || exit 99
+"$@"
+status=$?
+cp -a lake whole && umount lake && rmdir lake && mv whole lake && exit $status
+"""
+
+
+def test_the_disk_fills_up(scene, trial):
+    private = "unshare", "--map-root-user", "--mount", "sh", "-c"
+    if subprocess.run([*private, "mount -t tmpfs tmpfs ."], cwd=scene.folder, capture_output=True).returncode != 0:
+        pytest.skip("this user may not mount a file system, even in a namespace of its own")
+    pages = 1
+    while (
+        done := scene.run(*trial.command, within=[*private, SMALL_DISK, "sh", str(pages)], statuses=(0, 3))
+    ).returncode:
+        assert "No space left on device" in done.stdout + done.stderr
+        trial.check(done.returncode, f"{pages} pages")
+        pages = pages + 1 if IS_THOROUGH else pages * 5
+    trial.check(0, f"{pages} pages")
+    assert pages > 1
+    print(f"{pages - 1} full disks survived")
+
+
+def test_the_program_is_killed(scene, trial):
+    def seconds_of(*words):
+        started = time.perf_counter()
+        scene.run(*words)
+        return time.perf_counter() - started
+
+    starting, whole = seconds_of("--version"), seconds_of(*trial.command)
+    scene.restore(trial.saved)
+    kills = 0
+    while kills < (20 if IS_THOROUGH else 1):
+        process = scene.start(*trial.command)
+        time.sleep(trial.chance.uniform(starting, whole))
+        process.kill()
+        process.communicate()
+        if process.returncode == -signal.SIGKILL:
+            kills += 1
+        else:
+            starting, whole = starting * 0.9, whole * 0.9
+        trial.check(process.returncode, f"kill {kills}")
+    print(f"{kills} kills survived")

@@ -15,6 +15,7 @@ class Validate {
                   .setGtfsSource(Path.of(words[at]).toUri())
                   .setDateForValidation(LocalDate.parse(words[at + 1]))
                   .setOutputDirectory(Path.of(words[at + 2]))
+                  .setNumThreads(Runtime.getRuntime().availableProcessors())
                   .setSkipValidatorUpdate(true)
                   .build());
     }

@@ -1,14 +1,13 @@
 #include "ops/quarantine.h"
 
-#include <nlohmann/json.hpp>
 #include <set>
 #include <unordered_map>
 
 #include "base/format.h"
 #include "base/hash.h"
+#include "lake/json_rows.h"
 #include "lake/layout.h"
 #include "lake/ledger.h"
-#include "report/json.h"
 
 namespace gateline::ops {
 namespace {
@@ -103,30 +102,35 @@ std::string LedgerEntry::text(const std::optional<std::string>& original) const 
 }
 
 std::string LedgerEntry::json(const std::optional<std::string>& original) const {
-  report::Json line{{"feed_id", feed_id}, {"severity_tier", tier}};
+  // Spelt out, since a ledger has millions of entries and a document for each takes four times as long.
+  const auto string = [](std::string_view bytes) { return lake::json_string(to_utf8(bytes)); };
+  std::string line = R"({"feed_id":)" + string(feed_id);
+  const auto add = [&](std::string_view name, std::string_view value) {
+    line.append(",\"").append(name).append("\":").append(value);
+  };
+  add("severity_tier", string(tier));
   const auto columns = lake::quarantine_columns();
   for (std::size_t at = 0; at < columns.size(); ++at) {
     const lake::ColumnValues& values = batch.columns[at];
-    report::Json& value = line[columns[at].name];
-    if (values.defined[row] == 0) continue;
-    if (columns[at].type == lake::Type::timestamp) {
-      value = Instant{values.integers[row]}.iso();
-    } else if (columns[at].type == lake::Type::int64) {
-      value = values.integers[row];
+    const auto& [name, type, scale] = columns[at];
+    if (type == lake::Type::binary) {
+      add(name, original ? string(*original) : "null");
+    } else if (values.defined[row] == 0) {
+      add(name, "null");
+    } else if (type == lake::Type::timestamp) {
+      add(name, string(Instant{values.integers[row]}.iso()));
     } else {
-      value = to_utf8(values.texts[row]);
+      add(name, type == lake::Type::int64 ? std::to_string(values.integers[row]) : string(values.texts[row]));
     }
   }
-  line["original"] = original ? report::Json(to_utf8(*original)) : report::Json{};
-  if (original && !is_utf8(*original)) line["original_hex"] = to_hex(*original);
-  if (is_sealed()) line["sealed"] = true;
-  line["resolution"] = replayed != nullptr ? report::Json(replayed->resolution) : report::Json{};
+  if (original && !is_utf8(*original)) add("original_hex", string(to_hex(*original)));
+  if (is_sealed()) add("sealed", "true");
+  add("resolution", replayed != nullptr ? string(replayed->resolution) : "null");
   if (replayed != nullptr && !replayed->is_settled()) {
-    line["last_replay"] = {{"rule_id", replayed->rule_id},
-                           {"reason_code", replayed->reason_code},
-                           {"message", to_utf8(replayed->message)}};
+    add("last_replay", formatted(R"({{"rule_id":{},"reason_code":{},"message":{}}})", string(replayed->rule_id),
+                                 string(replayed->reason_code), string(replayed->message)));
   }
-  return report::json_text(line);
+  return line + "}\n";
 }
 
 Result<> read_ledger(lake::Store& store, std::string_view feed_id, const LedgerFilter& filter,

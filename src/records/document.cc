@@ -7,6 +7,7 @@
 #include "base/settings_file.h"
 #include "base/text.h"
 #include "records/built_in.h"
+#include "records/names.h"
 
 namespace gateline::records {
 namespace {
@@ -47,10 +48,43 @@ Result<> lift_all(const Json& from, const Vocabulary& vocabulary, Json& to) {
   return {};
 }
 
+/// A Table Schema may have properties of its own. But one that is a setting, misspelt or misplaced, must not pass for
+/// such a one: its check would be dropped in silence.
+Result<> check_other_property(std::string_view name, const Vocabulary& vocabulary) {
+  // Published schemas use these for metadata.
+  if (name == "version" || name == "source" || name == "device") return {};
+  const auto find = [&](std::string_view names) {
+    const std::vector<std::string_view> all = split(names, ' ');
+    const auto found = std::ranges::find(all, loose_name(name), loose_name);
+    return found == all.end() ? std::string_view{} : *found;
+  };
+  for (const auto& [names, place] : {std::pair{vocabulary.constraints, "constraints"}, {vocabulary.ours, "gateline"}}) {
+    if (const std::string_view known = find(names); !known.empty())
+      return fail(Blame::usage, R"('{}' is out of place; write "{}": {{"{}": …}})", printable(name), place, known);
+  }
+  // Only long names are told from their neighbours by a slip or two.
+  constexpr std::array<std::string_view, 4> kLongNames{"constraints", "primaryKey", "uniqueKeys", "missingValues"};
+  const std::string_view known = find(vocabulary.standard);
+  if (name == known || std::ranges::contains(kLongNames, name)) return {};
+  const std::string hint = known.empty() ? did_you_mean(name, kLongNames) : formatted(" Did you mean {}?", known);
+  if (hint.empty()) return {};
+  return fail(Blame::usage, "unknown property '{}'.{}", printable(name), hint);
+}
+
 Result<> lift(const Json& from, const Vocabulary& vocabulary, Json& to) {
   if (to.is_null()) to = Json::object();
+  for (const auto& [name, value] : from.get_ref<const Json::object_t&>())
+    GL_TRY(check_other_property(name, vocabulary));
   lift_known(from, vocabulary.standard, to);
-  lift_known(from.value("constraints", Json::object()), vocabulary.constraints, to);
+  const Json constraints = from.value("constraints", Json::object());
+  const std::vector<std::string_view> checked = split(vocabulary.constraints, ' ');
+  for (const auto& [name, value] : constraints.get_ref<const Json::object_t&>()) {
+    // The standard has jsonSchema too, which is not checked.
+    if (!std::ranges::contains(checked, name) && name != "jsonSchema") {
+      return fail(Blame::usage, "unknown constraint '{}'; a field may have: {}", printable(name), kOfField.constraints);
+    }
+  }
+  lift_known(constraints, vocabulary.constraints, to);
   return lift_all(from.value("gateline", Json::object()), vocabulary, to);
 }
 
@@ -93,9 +127,18 @@ Result<> add_schema(const Json& schema, Json& document) {
     if (names.size() > limits::kColumns) break;
     const std::string name = field.at("name");
     if (std::ranges::contains(names, name)) return fail(Blame::usage, "two fields are named {}", printable(name));
-    GL_TRY(lift(field, kOfField, document["fields"][names.emplace_back(name)]));
+    if (const Result<> lifted = lift(field, kOfField, document["fields"][names.emplace_back(name)]); !lifted)
+      return fail(Blame::usage, "the field {}: {}", printable(name), lifted.error().message);
   }
   return {};
+}
+
+/// A slip in the name of card_id would add a field that stores the card's number.
+Result<> check_not_misspelt(const std::string& name, std::span<const std::string> fields) {
+  if (std::ranges::contains(fields, name)) return {};
+  const std::string hint = did_you_mean(name, std::vector<std::string_view>{fields.begin(), fields.end()});
+  if (hint.empty()) return {};
+  return fail(Blame::usage, "it has no field '{}'.{} To add a field, give its `type`", printable(name), hint);
 }
 
 }  // namespace
@@ -109,13 +152,19 @@ Result<Json> read_document(const ContractRequest& request) {
   } else if (std::error_code error; std::filesystem::is_regular_file(request.kind, error)) {
     GL_TRY(add_schema(GL_TRY(read_schema(request.kind)), document));
   } else {
-    return fail(Blame::usage, "there is no such file; a kind is {}", kKinds);
+    std::vector<std::string_view> kinds{"gtfs-rt"};
+    for (const BuiltIn& each : kBuiltIns) kinds.push_back(each.kind);
+    return fail(Blame::usage, "there is no such file; a kind is gtfs-rt, {}.{}", kKinds,
+                did_you_mean(request.kind, kinds));
   }
   if (!request.extension.empty()) {
     const Json extension = Json::parse(request.extension);
     GL_TRY(lift_all(extension, kOfSchema, document));
+    std::vector<std::string> known;
+    for (const auto& [name, field] : document["fields"].items()) known.push_back(name);
     const Json fields = extension.value("fields", Json::object());
     for (const auto& [name, field] : fields.get_ref<const Json::object_t&>()) {
+      if (!field.contains("type")) GL_TRY(check_not_misspelt(name, known));
       GL_TRY(lift_all(field, kOfField, *document["fields"].emplace(name, Json::object()).first));
     }
   }

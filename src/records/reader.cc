@@ -1,5 +1,7 @@
 #include "records/reader.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "base/limits.h"
@@ -17,6 +19,23 @@ constexpr std::string_view kNotUtf8 = "The record has bytes that are not text; n
     if (marker.size() == cell.text.size() && marker[0] == cell.text[0] && marker == cell.text) return true;
   }
   return cell.text.empty() || cell.kind == json::Kind::null;
+}
+
+/// Whether a field's values name things, so that every digit counts.
+bool is_identifier(const Contract& contract, int slot) {
+  const Field& field = contract.fields[slot];
+  if (field.type != FieldType::string) return false;
+  const std::vector<int>& key = contract.shape.keys.front();
+  const bool is_declared_key = !std::ranges::contains(key, contract.shape.slot(Shape::extra));
+  return field.sensitive || ascii_lower(field.name).ends_with("_id") ||
+         (is_declared_key && std::ranges::contains(key, slot));
+}
+
+/// A spreadsheet saves 4111111111111111 as 4.11111E+15, and so makes one ID of many.
+bool is_rounded_number(std::string_view text) {
+  if (text.size() < 5 || text[text.size() - 3] != '+') return false;
+  static const RE2 scientific{R"(\d([.,]\d+)?[eE]\+[1-9]\d)"};
+  return RE2::FullMatch(text, scientific);
 }
 
 /// Why a row's cells cannot be told apart, or nothing.
@@ -214,6 +233,7 @@ void Reader::read_field(int slot, Notation notation, const CellOf& cell_of) {
   const bool is_token = std::ranges::contains(contract_.shape.tokens, slot);
   const bool is_constrained = has_constraints(field);
   const bool is_plain_text = field.type == FieldType::string && !field.form;
+  const bool identifies = is_identifier(contract_, slot);
   Values& values = values_[slot];
   std::string complaint;
   for (std::uint32_t row = 0; row < whole_.size(); ++row) {
@@ -222,9 +242,14 @@ void Reader::read_field(int slot, Notation notation, const CellOf& cell_of) {
     if (is_null(field, cell)) {
       if (!field.required) continue;
       const bool is_absent = cell.kind == json::Kind::absent;
-      reject_value(
-          row, kMissingField, slot, cell.text,
-          is_absent ? "is required, and the input has no " + printable(field.source) : "is required, and has no value");
+      reject_value(row, kMissingField, slot, cell.text,
+                   is_absent ? "is required, and the record has no " + printable(field.source)
+                             : "is required, and has no value");
+      continue;
+    }
+    if (identifies && is_rounded_number(cell.text)) {
+      reject_value(row, kTypeError, slot, cell.text,
+                   "is an ID that a spreadsheet has rounded; export the file again with that column as text");
       continue;
     }
     Scalar value{.text = cell.text};

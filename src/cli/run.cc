@@ -86,7 +86,8 @@ Command run_command() {
            option::kConfig,
            option::kLog,
            option::kThreads},
-          run};
+          run,
+          {"metro", "--watch"}};
 }
 
 }  // namespace gateline::cli

@@ -3,7 +3,11 @@
 set -euo pipefail
 
 show() {
-  printf '\n$ gateline %s\n' "$*"
+  printf '\n$ gateline'
+  for word in "$@"; do
+    if [[ $word == *' '* ]]; then printf ' "%s"' "$word"; else printf ' %s' "$word"; fi
+  done
+  printf '\n'
   gateline "$@"
 }
 

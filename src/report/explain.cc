@@ -96,32 +96,12 @@ constexpr std::string_view kPreface = R"(# Rules
 `make docs` writes this page from the rule declarations. `gateline explain CODE` shows one rule, with the fields of its
 samples in report.json.
 
-| Tier | Effect |
-|---|---|
-| P0 | The timetable cannot be trusted, so the version is blocked. |
-| P1 | The smallest unit that is false is set aside, and the rest is published. |
-| P2 | The finding is only recorded. |
-| P0/P1 | The tier and what is set aside follow [the field](#fields). |
-
-The tables give each rule's usual tier and loss; a few rules weigh the case. The severity is the canonical validator's.
+The tables give each rule's usual [tier](gtfs.md#tiers) and loss; a few rules weigh the case. P0/P1 means that both follow
+[the field](#fields). The severity is the canonical validator's.
 Codes are those of its release 8.0.1, unless marked *newer* (from a later one) or *ours*. Those that start
 with `record_` are for [telemetry and fare files](records.md).
 
-A config can change a rule for all feeds, or for one under `[feeds.ID.rules.CODE]`:
-
-```toml
-[rules.stop_too_far_from_shape]
-threshold = 150
-
-[rules.expired_calendar]
-tier = "P0"
-
-[feeds.metro.rules.mixed_case_recommended_field]
-waive = "Our signs are in capitals"
-```
-
-A waived finding stays on record, as P2. No setting publishes a value that has no type, a repeated key or a dangling
-reference.
+A config can [change a rule](config.md#rules): its tier, its threshold, or a waiver.
 )";
 
 constexpr std::string_view kRealtimePreface = R"(

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -41,12 +42,15 @@ def write_batches(count: int) -> list[Path]:
     Path("input").mkdir()
     paths = [Path(f"input/{number:06}.ndjson") for number in range(count)]
     for number, path in enumerate(paths):
-        ping = {"ts": f"{2020 + number // 40_320}-02-{1 + number // 1440 % 28:02}T{number // 60 % 24:02}:"}
-        ping["ts"] += f"{number % 60:02}:00Z"
+        ping = {"ts": (datetime(2026, 3, 2, tzinfo=UTC) + timedelta(minutes=number)).isoformat()}
         pings = (ping | {"device_id": f"bin-{n}", "lat": 44, "lon": -63, "fill_pct": 30 * n} for n in range(5))
         path.write_text("".join(json.dumps(each) + "\n" for each in pings))
         os.utime(path, (cases.NOON + number, cases.NOON + number))
     return paths
+
+
+def zip_folder(name: str) -> None:
+    shutil.make_archive(name, "zip", name)
 
 
 def total(figures: list[Figure]) -> Figure:
@@ -102,7 +106,8 @@ class Growth:
 
     def batches(self, size: int) -> Figures:
         paths = write_batches(size)
-        ingest: Command = [self.gateline, "ingest", "--feed", "bins", "--kind", "telemetry"]
+        # A second thread would only wait, and its spinning would count.
+        ingest: Command = [self.gateline, "ingest", "--feed", "bins", "--kind", "telemetry", "--threads", "1"]
         parts = [run_once([*ingest, *paths[at : at + BATCHES_AT_ONCE]]) for at in range(0, size, BATCHES_AT_ONCE)]
         figures = {"ingest": total(parts)}
         for command in ("status", "quarantine --format json", "audit", "compact"):
@@ -116,7 +121,18 @@ class Growth:
     def drop_folder(self, size: int) -> Figures:
         write_batches(size)
         Path("gateline.toml").write_text('[feeds.bins]\nkind = "telemetry"\npath = "input"\n')
-        return {step: run_once([self.gateline, "run"]) for step in ("run", "run again")}
+        return {step: run_once([self.gateline, "run", "--threads", "1"]) for step in ("run", "run again")}
+
+    def zipped_batches(self, size: int) -> Figures:
+        write_batches(size)
+        apart(partial(zip_folder, "input"))
+        return {"": cheapest([self.gateline, "ingest", "--feed", "bins", "--kind", "telemetry", "input.zip"])}
+
+    def versions(self, size: int) -> Figures:
+        *ingest, _ = self.ingest_timetable({}, 1)
+        days = (datetime(2026, 3, 2) - timedelta(days=ago) for ago in range(size, 0, -1))
+        figures = {"ingest": total([run_once([*ingest, day.date().isoformat()]) for day in days])}
+        return figures | {command: run_once([self.gateline, command]) for command in ("status", "audit")}
 
     def directions(self, batches: int) -> Iterator[tuple[str, int, str, Callable[[int], Figures]]]:
         for timetable in cases.TIMETABLES:
@@ -125,6 +141,8 @@ class Growth:
             yield f"Taps: {records.name}", records.size, "taps", partial(self.records, records)
         for live in cases.SNAPSHOTS:
             yield f"Realtime: {live.name}", live.size, live.unit, partial(self.snapshots, live)
+        yield "Tiny files in one zip", 2_000, "files", self.zipped_batches
+        yield "Versions of a timetable", 36, "days", self.versions
         yield "Tiny batches", batches // 10, "commits", self.batches
         yield "A drop folder", batches // 10, "files", self.drop_folder
 

@@ -87,7 +87,7 @@ TIMETABLES = [
     Timetable("one enormous block", 100_000, "trips", {"trips": trips("{n}", more="'B' block_id")}),
     Timetable(
         "one block, and a service for each trip",
-        5_000,
+        30_000,
         "trips",
         {"trips": trips("{n}", service="i", more="'B' block_id"), "calendar_dates": dates("{n}", day="i % 365")},
     ),
@@ -103,7 +103,7 @@ TIMETABLES = [
     ),
     Timetable(
         "one trip and its shape round and round a loop",
-        10_000,
+        100_000,
         "stop times",
         {
             "stops": stops("10", "40 + sin(i * pi() / 5) / 100", "-75 + cos(i * pi() / 5) / 100"),
@@ -149,7 +149,7 @@ TIMETABLES = [
     ),
     Timetable(
         "one service with a huge calendar, in every block",
-        10_000,
+        50_000,
         "dates",
         {
             "calendar_dates": f"{dates('{n}', '0', '2 * i')} union all {dates('{n}', 'i + 1', '2 * i + 1')}",
@@ -158,7 +158,7 @@ TIMETABLES = [
     ),
     Timetable(
         "one trip in two overlapping zones",
-        2_000,
+        200_000,
         "stop times",
         {
             "trips": trips("1"),
@@ -194,7 +194,7 @@ RECORDS = [
     Records("every ID distinct", 300_000, taps(device="i")),
     Records("one device", 300_000, taps(device="0")),
     Records("one key", 100_000, taps(key="0"), status=1),
-    Records("one key, corrected twice over", 10_000, taps("0", amount="3"), taps("0"), LATEST_WINS),
+    Records("one key, corrected twice over", 50_000, taps("0", amount="3"), taps("0"), LATEST_WINS),
     Records("every record on another day", 1_000, taps(time="moment(-86400 * i)")),
     Records("the days shuffled", 200_000, taps(time="moment(-86400 * (i * 7919 % 365))")),
     Records("every row a duplicate", 300_000, taps(), taps()),
@@ -241,7 +241,7 @@ SNAPSHOTS = [
     Snapshots("enormous trips", 1_000, "stops in each of 500", one(long_updates)),
     Snapshots(
         "every vehicle astray, among as many detours",
-        5_000,
+        40_000,
         "vehicles",
         one(lambda n: [each for at in range(n) for each in (position(at, -75.01), detour(at))]),
     ),

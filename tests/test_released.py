@@ -9,11 +9,13 @@ import pytest
 from conftest import ROOT
 from exports import every_row, files_in, json_rows, rows_of
 from records import CARD, KEY, Feed, ndjson, ping, tap
-from released.make import SUMMER, TAPS
+from released.make import SUMMER, TAPS, buses
 from test_export_jsonl import assert_mirrors
 
+RELEASES = sorted((ROOT / "tests" / "released").glob("*.tar.xz"))
 
-@pytest.fixture(params=sorted((ROOT / "tests" / "released").glob("*.tar.xz")), ids=lambda path: path.name)
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
 def old(request, lake, tmp_path):
     with tarfile.open(request.param) as archive:
         archive.extractall(tmp_path, filter="data")
@@ -28,7 +30,7 @@ def lines(lake, *words, **options):
 
 def test_every_command_reads_it(old, tmp_path):
     counts = [(line["feed_id"], line["runs"], line["quarantined"]) for line in lines(old, "audit")]
-    assert counts == [
+    assert [count for count in counts if count[0] != "buses"] == [
         ("bins", 3, 2),
         ("metro", 5, old.count("quarantine", "feed_id = 'metro' and scope = 'row'")),
         ("taps", 2, 2),
@@ -36,7 +38,7 @@ def test_every_command_reads_it(old, tmp_path):
     entries = lines(old, "quarantine", "--feed", "taps", "--unseal")
     assert [json.loads(entry["original"]) for entry in entries] == [TAPS[0][2], TAPS[0][1]]
     assert old.gateline("unseal", entries[0]["raw_path"], env={"GATELINE_KEY": KEY}).stdout == ndjson(TAPS[0])
-    assert {line["feed_id"] for line in lines(old, "status", status=None)} == {"bins", "metro", "taps"}
+    assert {line["feed_id"] for line in lines(old, "status", status=None)} == {count[0] for count in counts}
     assert old.gateline("sql", "select sum(amount) as sum from fare_taps", "--format", "csv").stdout.split() == [
         "sum",
         "8.5000",
@@ -52,6 +54,17 @@ def test_every_command_reads_it(old, tmp_path):
     old.gateline("export", "--format", "jsonl", "-o", "out")
     assert_mirrors(old, tmp_path / "out")
     assert len(json_rows(tmp_path / "out" / "feed_versions")) == 2
+
+
+@pytest.mark.parametrize("old", RELEASES[1:], ids=lambda path: path.name, indirect=True)
+def test_its_realtime_feed_goes_on(old, tmp_path):
+    for tick in (1, 2):
+        (tmp_path / f"{tick}.pb").write_bytes(buses(tick))
+    flags = "--feed", "buses", "--kind", "gtfs-rt", "--schedule", "metro"
+    taken = [lines(old, "ingest", f"{tick}.pb", *flags)[0] for tick in (1, 2)]
+    assert [(line["valid"], line["quarantined"]) for line in taken] == [(0, 0), (1, 1)]
+    old.gateline("snapshot", "--feed", "buses", "--from", "2026-03-02", "-o", "out")
+    assert [path.read_bytes() for path in sorted((tmp_path / "out").iterdir())] == [buses(tick) for tick in range(3)]
 
 
 @pytest.mark.parametrize("upkeep", ["none", "compact", "reindex"])

@@ -10,6 +10,7 @@ from pathlib import Path
 from exports import clock
 from feeds import cells, feed, swap, write
 from records import CARD, KEY, ndjson, ping, tap
+from snapshots import position, snapshot
 
 CONFIG = """\
 [feeds.taps]
@@ -21,6 +22,12 @@ SPRING = feed(stops=cells(2, shelter="yes"), stop_times=swap("T2,09:02:00", "T2,
 SUMMER = feed(stops=swap("Mill Pond", "Mill Race"), routes=cells(2, route_color="0"))
 TAPS = [[tap(1, card_id=CARD), tap(2), tap(3, fare_media_type="cash")], [tap(2, amount="3"), tap(4)]]
 PINGS = [[ping(1), ping(2, lat=91)], [ping(3, note="x")], [ping(4, lat=91)]]
+
+
+def buses(tick):
+    """A snapshot with a sound position and a bad one."""
+    now = 1772456400 + 20 * tick
+    return snapshot(now, position("a", 40.0, -75.0, "T1", timestamp=now), position("b", 91.0, -75.0, timestamp=now))
 
 
 def make(program):
@@ -43,6 +50,9 @@ def make(program):
         for batch in batches:
             (folder / "batch.ndjson").write_text(ndjson(batch))
             ingest("2026-03-02", folder / "batch.ndjson", name, "--kind", kind)
+    for tick in range(2):
+        (folder / "buses.pb").write_bytes(buses(tick))
+        ingest("2026-03-02", folder / "buses.pb", "buses", "--kind", "gtfs-rt", "--schedule", "metro")
 
     def anonymous(member):
         return member.replace(uid=0, gid=0, uname="", gname="", deep=False)

@@ -62,7 +62,7 @@ def test_its_realtime_feed_goes_on(old, tmp_path):
         (tmp_path / f"{tick}.pb").write_bytes(buses(tick))
     flags = "--feed", "buses", "--kind", "gtfs-rt", "--schedule", "metro"
     taken = [lines(old, "ingest", f"{tick}.pb", *flags)[0] for tick in (1, 2)]
-    assert [(line["valid"], line["quarantined"]) for line in taken] == [(0, 0), (1, 1)]
+    assert [(line["valid"], line["duplicate"]) for line in taken] == [(0, 2), (2, 0)]
     old.gateline("snapshot", "--feed", "buses", "--from", "2026-03-02", "-o", "out")
     assert [path.read_bytes() for path in sorted((tmp_path / "out").iterdir())] == [buses(tick) for tick in range(3)]
 

@@ -25,7 +25,7 @@ PINGS = [[ping(1), ping(2, lat=91)], [ping(3, note="x")], [ping(4, lat=91)]]
 
 
 def buses(tick):
-    """A snapshot with a sound position and a bad one."""
+    """A snapshot with a sound position and one off the map."""
     now = 1772456400 + 20 * tick
     return snapshot(now, position("a", 40.0, -75.0, "T1", timestamp=now), position("b", 91.0, -75.0, timestamp=now))
 
@@ -52,7 +52,7 @@ def make(program):
             ingest("2026-03-02", folder / "batch.ndjson", name, "--kind", kind)
     for tick in range(2):
         (folder / "buses.pb").write_bytes(buses(tick))
-        ingest("2026-03-02", folder / "buses.pb", "buses", "--kind", "gtfs-rt", "--schedule", "metro")
+        ingest("2026-03-03", folder / "buses.pb", "buses", "--kind", "gtfs-rt", "--schedule", "metro")
 
     def anonymous(member):
         return member.replace(uid=0, gid=0, uname="", gname="", deep=False)

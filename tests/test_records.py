@@ -203,11 +203,14 @@ def test_replay_of_a_blocked_or_unreadable_input_publishes_all_of_it(taps):
     assert len(taps.ledger("entry_id")) == 50
 
 
-def test_what_a_replay_leaves_of_a_blocked_input_is_not_entered_again(pings):
+@pytest.mark.parametrize("loses_index", [False, True])
+def test_what_a_replay_leaves_of_a_blocked_input_is_not_entered_again(pings, loses_index):
     records = [ping(1, fill_pct=140), ping(2, lat="north")]
     pings.ingest(records, status=1)
     pings.configure("contract.fields.fill_pct.maximum = 150")
     pings.replay()
+    if loses_index:
+        shutil.rmtree(pings.lake.path / "_index")
     assert pings.counts(records) == (0, 0, 2)
 
 

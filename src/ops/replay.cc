@@ -1,8 +1,11 @@
 #include "ops/replay.h"
 
+#include <deque>
 #include <map>
+#include <ranges>
 #include <unordered_set>
 
+#include "lake/committed_rows.h"
 #include "lake/expiry.h"
 #include "lake/layout.h"
 #include "lake/parts.h"
@@ -63,39 +66,48 @@ Result<std::vector<Archived>> archived_inputs(const RecordsFeed& feed, std::span
 }
 
 /// The hashes of the IDs of the entries that earlier replays have settled for good.
-Result<std::unordered_set<std::uint64_t>> settled_entries(const RecordsFeed& feed, const Archived& archived) {
+Result<std::unordered_set<std::uint64_t>> settled_entries(const RecordsFeed& feed,
+                                                          std::vector<const lake::Entry*> commits) {
   const std::vector<lake::ColumnSpec> columns{{"entry_id"}, {"resolution"}};
+  std::erase_if(commits, [&](const lake::Entry* commit) { return commit->sequence <= feed.history.rebuilt_at; });
   std::unordered_set<std::uint64_t> settled;
-  for (const lake::Entry* commit : archived.commits) {
-    if (commit->sequence <= feed.history.rebuilt_at) continue;
-    GL_TRY(lake::read_committed(feed.log.store(), *commit, lake::kResolutions, columns,
-                                [&](const lake::ParquetBatch& batch) {
-                                  for (std::size_t row = 0; row < batch.rows; ++row) {
-                                    if (batch.columns[1].texts[row] != "quarantined")
-                                      settled.insert(hash_bytes(batch.columns[0].texts[row]));
-                                  }
-                                  return Result<>{};
-                                }));
-  }
+  const auto note = [&](const lake::ParquetBatch& batch, const lake::Entry& /*commit*/) {
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      if (batch.columns[1].texts[row] != "quarantined") settled.insert(hash_bytes(batch.columns[0].texts[row]));
+    }
+    return Result<>{};
+  };
+  GL_TRY(lake::read_committed(feed.log.store(), commits, lake::kResolutions, columns, note));
   return settled;
 }
 
-Result<pipeline::Pending> pending_entries(const RecordsFeed& feed, const Archived& archived) {
-  const auto settled = GL_TRY(settled_entries(feed, archived));
-  const double bound = feed.setup.contract.max_speed_kph;
-  const bool bound_stands = archived.is_published && bound > 0 && bound <= archived.input.max_speed_kph &&
-                            feed.setup.feed.policy.tier(records::kImplausible, Tier::p1) != Tier::p2;
-  pipeline::Pending pending;
-  for (const lake::Entry* commit : archived.commits) {
-    GL_TRY(feed.read_ledger(*commit, [&](const RecordsFeed::SetAside& entry) {
-      const bool is_final = archived.is_published && entry.reason == name_of(Reason::superseded);
-      if (!is_final && !settled.contains(hash_bytes(entry.entry_id))) {
-        pending.add(entry, bound_stands && entry.reason == name_of(Reason::implausible));
-      }
-      return Result<>{};
-    }));
+/// The pending entries of the first input, and of as many after it as have few. After compaction they share files.
+Result<std::deque<pipeline::Pending>> pending_entries(const RecordsFeed& feed, std::span<const Archived> inputs) {
+  constexpr std::uint64_t kLedgerBytes = 16 << 20;
+  std::deque<pipeline::Pending> pending;
+  std::vector<const lake::Entry*> commits;
+  std::map<const lake::Entry*, std::size_t> input_of;
+  for (std::uint64_t bytes = 0; pending.size() < inputs.size() && bytes < kLedgerBytes; pending.emplace_back()) {
+    for (const lake::Entry* commit : inputs[pending.size()].commits) {
+      commits.push_back(commit);
+      input_of[commit] = pending.size();
+      for (const lake::CommittedFile& file : commit->files)
+        bytes += file.key.starts_with(lake::kQuarantine) ? file.size : 0;
+    }
   }
-  pending.sort();
+  const auto settled = GL_TRY(settled_entries(feed, commits));
+  const double bound = feed.setup.contract.max_speed_kph;
+  const bool has_bound = bound > 0 && feed.setup.feed.policy.tier(records::kImplausible, Tier::p1) != Tier::p2;
+  GL_TRY(feed.read_ledger(commits, [&](const RecordsFeed::SetAside& entry) {
+    const std::size_t at = input_of[&entry.commit];
+    const Archived& archived = inputs[at];
+    const bool is_final = archived.is_published && entry.reason == name_of(Reason::superseded);
+    const bool bound_stands = archived.is_published && has_bound && bound <= archived.input.max_speed_kph;
+    if (!is_final && !settled.contains(hash_bytes(entry.entry_id)))
+      pending[at].add(entry, bound_stands && entry.reason == name_of(Reason::implausible));
+    return Result<>{};
+  }));
+  for (pipeline::Pending& each : pending) each.sort();
   return pending;
 }
 
@@ -147,9 +159,14 @@ Result<> replay_records(RecordsFeed& feed, const ReplayRange& range, bool rebuil
   }
   GL_TRY(feed.check_shape());
 
-  for (const Archived& archived : inputs) {
-    if (!range.holds(archived.input.raw) || (!archived.was_judged && !range.is_given())) continue;
-    pipeline::Pending pending = GL_TRY(pending_entries(feed, archived));
+  std::erase_if(inputs, [&](const Archived& each) {
+    return !range.holds(each.input.raw) || (!each.was_judged && !range.is_given());
+  });
+  std::deque<pipeline::Pending> ahead;
+  for (const auto [at, archived] : std::views::enumerate(inputs)) {
+    if (ahead.empty()) ahead = GL_TRY(pending_entries(feed, std::span{inputs}.subspan(at)));
+    pipeline::Pending pending = std::move(ahead.front());
+    ahead.pop_front();
     if (archived.is_published && pending.empty() && !range.is_given()) continue;
     if (GL_TRY(expired.takes(feed.log, archived.input.raw))) continue;
     pipeline::RecordsRequest request{.archived = archived.input, .pending = archived.was_judged ? &pending : nullptr};

@@ -2,9 +2,12 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <map>
+#include <utility>
 
 #include "base/settings_file.h"
 #include "base/text.h"
+#include "lake/committed_rows.h"
 #include "lake/layout.h"
 #include "lake/local_copy.h"
 #include "records/gate.h"
@@ -111,23 +114,27 @@ Result<> RecordsFeed::rebuild_index() {
   Spill spill;
   std::vector<records::KeyList> keys(shape.keys.size(), records::KeyList{spill});
   records::Arrivals arrivals;
+  std::map<std::string, std::vector<const lake::Entry*>> unpublished;
+  std::vector<const lake::Entry*> standing;
   for (const lake::Entry& commit : commits) {
-    if (is_published(commit.status))
-      arrivals[commit.run_id] = GL_TRY(RecordsHistory::of(log, commit.state)).input.arrival;
+    const RecordsInput input = GL_TRY(RecordsHistory::of(log, commit.state)).input;
+    std::vector<const lake::Entry*>& runs = unpublished[input.raw.key];
+    runs.push_back(&commit);
+    if (!is_published(commit.status)) continue;
+    arrivals[commit.run_id] = input.arrival;
+    // A replay that publishes a blocked input leaves its entries with the blocked run.
+    std::ranges::copy(std::exchange(runs, {}), std::back_inserter(standing));
   }
   for (const records::Part& part : GL_TRY(records::list_parts(log, shape)))
     GL_TRY(records::read_keys(log.store(), shape, part, &arrivals, keys));
   records::KeyList set_aside{spill};
   records::KeyList superseded{spill};
-  for (const lake::Entry& commit : commits) {
-    if (!is_published(commit.status)) continue;
-    GL_TRY(read_ledger(commit, [&](const SetAside& entry) -> Result<> {
-      const auto key = records::Key::of_digest(entry.digest, 0);
-      if (entry.reason == name_of(Reason::superseded) && commit.sequence > history.rebuilt_at)
-        GL_TRY(superseded.add(key));
-      return set_aside.add(key);
-    }));
-  }
+  GL_TRY(read_ledger(standing, [&](const SetAside& entry) -> Result<> {
+    const auto key = records::Key::of_digest(entry.digest, 0);
+    if (entry.reason == name_of(Reason::superseded) && entry.commit.sequence > history.rebuilt_at)
+      GL_TRY(superseded.add(key));
+    return set_aside.add(key);
+  }));
 
   lake::Transaction transaction{log};
   Index index{log, shape};
@@ -170,17 +177,18 @@ Result<std::vector<Member>> RecordsFeed::members(const Raw& raw, const Encoding&
   return all;
 }
 
-Result<> RecordsFeed::read_ledger(const lake::Entry& commit,
+Result<> RecordsFeed::read_ledger(std::span<const lake::Entry* const> commits,
                                   const std::function<Result<>(const SetAside&)>& visit) const {
   const std::vector<lake::ColumnSpec> columns{
       {"entry_id"}, {"reason_code"}, {"source_line", lake::Type::int64}, {"original", lake::Type::binary}};
   return lake::read_committed(
-      log.store(), commit, lake::kQuarantine, columns, [&](const lake::ParquetBatch& batch) -> Result<> {
+      log.store(), commits, lake::kQuarantine, columns,
+      [&](const lake::ParquetBatch& batch, const lake::Entry& commit) -> Result<> {
         for (std::size_t row = 0; row < batch.rows; ++row) {
           const auto text = [&](int column) { return batch.columns[column].texts[row]; };
           const std::string original = setup.key ? GL_TRY(setup.key->open(text(3), text(0))) : std::string{text(3)};
           GL_TRY(visit({text(0), text(1), static_cast<std::uint32_t>(batch.columns[2].integers[row]),
-                        records::digest_of(original, setup.seal())}));
+                        records::digest_of(original, setup.seal()), commit}));
         }
         return {};
       });

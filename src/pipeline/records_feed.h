@@ -50,9 +50,11 @@ class RecordsFeed {
     std::string_view entry_id, reason;
     std::uint32_t line;
     std::uint64_t digest;
+    const lake::Entry& commit;
   };
-  /// Visits the ledger entries of a commit.
-  Result<> read_ledger(const lake::Entry& commit, const std::function<Result<>(const SetAside&)>& visit) const;
+  /// Visits the ledger entries of some commits.
+  Result<> read_ledger(std::span<const lake::Entry* const> commits,
+                       const std::function<Result<>(const SetAside&)>& visit) const;
 
   lake::FeedLog& log;
   const RecordsSetup& setup;

@@ -70,6 +70,17 @@ def test_geojson_that_nests_too_deep(gateline, tmp_path, depth):
     assert "It nests more than 64 deep" in gateline("validate", "feed", "--format", "ndjson", status=None).stdout
 
 
+def test_a_folder_with_more_files_than_may_be_open(lake, tmp_path):
+    folder = write(BASE | {f"note-{number}.txt": "" for number in range(150)}, tmp_path / "feed")
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (128, limit[1]))
+    try:
+        line = lake.ingest(folder)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limit)
+    assert len(list((lake.path / line["raw_path"]).iterdir())) == len(BASE) + 150
+
+
 def test_records_past_64_gib_are_neither_read_nor_archived(pings, tmp_path):
     line = pings.ingest(stretched(tmp_path / "huge", (64 << 30) + 1), status=1)
     assert "limit of 64 GiB" in line["error"] and pings.files("raw") == {}

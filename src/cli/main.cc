@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <new>
@@ -16,6 +18,15 @@ namespace {
 
 constexpr int kUsageStatus = std::to_underlying(Blame::usage);
 
+/// The usual limit is about a thousand. Each feed under way holds a few, and a folder that is archived one for each
+/// file.
+void allow_many_open_files() {
+  if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+  }
+}
+
 Result<int> run(const Command& command, std::vector<std::string> words) {
   constexpr std::uint64_t kMostThreads = 256;
   const std::optional<Arguments> arguments = GL_TRY(parse(command, std::move(words)));
@@ -27,6 +38,7 @@ Result<int> run(const Command& command, std::vector<std::string> words) {
   if (threads && (*threads == 0 || *threads > kMostThreads))
     return fail(Blame::usage, "--threads takes 1 to {}", kMostThreads);
   limit_threads(threads.value_or(0));
+  allow_many_open_files();
   const int status = GL_TRY(command.run(*arguments));
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) return fail_errno("write to", "standard output");
   return status;

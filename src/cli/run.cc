@@ -1,5 +1,3 @@
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <ranges>
@@ -33,14 +31,6 @@ Result<std::vector<pipeline::FeedConfig>> feeds_to_run(const Arguments& argument
   return feeds;
 }
 
-/// Each feed under way holds a lock, a download and a connection, and the usual limit is about a thousand.
-void allow_many_open_files() {
-  if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-  }
-}
-
 Result<int> run(const Arguments& arguments) {
   const std::stop_token stop = stop_on_signal();
   const pipeline::Config config = GL_TRY(pipeline::load_config(arguments.get("--config")));
@@ -57,7 +47,6 @@ Result<int> run(const Arguments& arguments) {
     width = std::max(width, feed.id.size() + (feed.fares.any() ? std::string_view{":reconcile"}.size() : 0));
   RunReport report{arguments, GL_TRY(Log::open(arguments)), width};
   const auto store = GL_TRY(open_lake(arguments, config, lake::Access::write));
-  allow_many_open_files();
   GL_TRY(pipeline::run_all(*store, config, request, stop,
                            {.result = [&](const auto& summary, auto notices) { report.add(summary, notices); },
                             .failure = [&](const Error& error) { report.add(error); },

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 os.environ["GATELINE_SANITIZED"] = "1"
+# Arrow's own allocator would hand memory out again unseen.
+os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"
 
 
 def read_and_remove(folder):
@@ -23,7 +25,7 @@ def reports():
         for tool in ("ASAN", "UBSAN", "TSAN"):
             os.environ[f"{tool}_OPTIONS"] = f"log_path={folder}/{tool}:allow_addr2line=1:handle_abort=1"
         os.environ["UBSAN_OPTIONS"] += ":print_stacktrace=1"
-        os.environ["TSAN_OPTIONS"] += f":suppressions={Path(__file__).with_name('races.ignored')}"
+        os.environ["TSAN_OPTIONS"] += f":atexit_sleep_ms=0:suppressions={Path(__file__).with_name('races.ignored')}"
         yield Path(folder)
         assert not read_and_remove(Path(folder))
 

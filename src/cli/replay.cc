@@ -80,7 +80,8 @@ Command replay_command() {
            option::kConfig,
            option::kLog,
            option::kThreads},
-          run};
+          run,
+          {"--feed taps", "--feed metro --from 2026-03-01 --to 2026-03-07"}};
 }
 
 }  // namespace gateline::cli

@@ -46,6 +46,8 @@ def test_a_timetable_is_replayed_from_the_archive(stored, name):
     stored.run("replay", "--feed", "metro", "--from", "2020-01-01", "--publish-blocked", env={"TMPDIR": str(scratch)})
     assert stored.download("valid/gtfs/trips/").column("trips", "trip_id") == ["T2"]
     assert not any(scratch.iterdir())
+    sources = stored.download("outcomes/").column("outcomes", "source_url", "where step = 'publish' order by run_id")
+    assert sources[-1].startswith(f"{stored.url}raw/feed_id=metro/")
 
 
 def test_records_are_loaded_once_from_files_zips_and_pipes(stored):

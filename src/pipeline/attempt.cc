@@ -46,7 +46,8 @@ Attempt::Attempt(lake::FeedLog& log, const std::string& input, const Origin* ori
     return;
   }
   std::error_code ignored;
-  run_.source_url = input == kStandardInput ? input : to_utf8(std::filesystem::absolute(input, ignored).string());
+  const bool is_path = input != kStandardInput && !input.contains("://");
+  run_.source_url = !is_path ? to_utf8(input) : to_utf8(std::filesystem::absolute(input, ignored).string());
   is_intake_ = !is_replay(run_.feed_id, input);
 }
 

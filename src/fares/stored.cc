@@ -24,7 +24,7 @@ std::unexpected<Error> too_much_money() {
 Result<std::vector<Date>> StoredTable::days() const {
   std::vector<Date> found;
   for (const std::string& folder : GL_TRY(store.list_folders(lake::feed_folder(root, feed_id)))) {
-    const std::optional<Date> day = Date::from_iso(lake::partition_value(folder, partition_key).value_or(""));
+    const std::optional<Date> day = lake::partition_date(folder, partition_key);
     if (day) found.push_back(*day);
   }
   return found;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/characters.h"
 #include "base/limits.h"
 #include "formats/csv_scan.h"
 #include "formats/csv_simd.h"
@@ -11,7 +12,6 @@ namespace {
 
 constexpr std::size_t kSampleBytes = 128 << 10;
 constexpr std::size_t kUnfinished = std::string_view::npos;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 /// The length of the JSON value at the start of a text. A damaged one ends where the next object plainly begins, and
 /// a string ends with its line, so that it swallows as little as possible.
@@ -53,7 +53,7 @@ Result<Cutter> Cutter::open(SourcePtr source) {
   const std::string_view start = view(cutter.ahead_);
   cutter.old_mac_ = std::ranges::count(start, '\r') > 0 && !start.contains('\n');
   if (cutter.old_mac_) std::ranges::replace(cutter.ahead_, '\r', '\n');
-  if (start.starts_with(kByteOrderMark)) cutter.offset_ = cutter.used_ = kByteOrderMark.size();
+  cutter.offset_ = cutter.used_ = start.size() - without_bom(start).size();
   return cutter;
 }
 

@@ -11,7 +11,7 @@ Date date_of(const ColumnValues& column, std::size_t row) { return {static_cast<
 
 Result<> StoredTimetable::each_row(std::string_view table, const std::vector<ColumnSpec>& columns,
                                    const std::function<void(std::span<const ColumnValues>, std::size_t)>& visit) const {
-  const std::string key = gtfs_partition(table, feed_id, feed_date).append(kWholePartition);
+  const std::string key = gtfs_key(table, feed_id, feed_date);
   return read_parquet(store, key, columns, [&](const ParquetBatch& batch) {
     for (std::size_t row = 0; row < batch.rows; ++row) visit(batch.columns, row);
     return Result<>{};

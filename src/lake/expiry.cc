@@ -24,7 +24,7 @@ std::optional<Date> expired_before(const FeedLog& log) {
 
 Result<std::optional<std::string>> explain_expiry(const FeedLog& log, std::string_view raw_key) {
   const std::optional<Date> before = expired_before(log);
-  const std::optional<Date> day = Date::from_iso(partition_value(raw_key, "dt").value_or(""));
+  const std::optional<Date> day = partition_date(raw_key, "dt");
   if (!before || !day || *day >= *before || !GL_TRY(log.store().list(raw_key)).empty()) return std::nullopt;
   return formatted("{} has expired: under raw_retention, `gateline compact` removed what was archived before {}",
                    raw_key, before->iso());

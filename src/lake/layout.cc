@@ -4,6 +4,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "base/characters.h"
 #include "base/format.h"
 #include "base/text.h"
 #include "lake/side_by_side.h"
@@ -17,7 +18,7 @@ constexpr std::size_t kFeedIdLength = 64;
 constexpr auto kRetyped = std::to_array<std::string_view>({"null", "epoch", "infinity", "inf", "nan", "true", "false"});
 
 bool is_letter(char c) { return c >= 'a' && c <= 'z'; }
-bool suits_feed_id(char c) { return is_letter(c) || (c >= '0' && c <= '9') || c == '_' || c == '-'; }
+bool suits_feed_id(char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '-'; }
 
 Result<> check_format(const Store& store, const std::string& text) {
   const auto json = nlohmann::json::parse(text, nullptr, false);
@@ -65,6 +66,14 @@ std::optional<std::string_view> partition_value(std::string_view key, std::strin
     if (part.starts_with(name) && part.substr(name.size()).starts_with('=')) return part.substr(name.size() + 1);
   }
   return std::nullopt;
+}
+
+std::optional<Date> partition_date(std::string_view key, std::string_view name) {
+  return partition_value(key, name).and_then(Date::from_iso);
+}
+
+std::string gtfs_key(std::string_view table, std::string_view feed_id, Date feed_date) {
+  return gtfs_partition(table, feed_id, feed_date).append(kWholePartition);
 }
 
 std::string part_name(std::uint64_t sequence) { return formatted("part-{:08}.parquet", sequence); }

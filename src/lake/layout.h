@@ -27,6 +27,8 @@ inline constexpr std::string_view kFeedVersions = "feed_versions/";
 inline constexpr std::string_view kResolutions = "resolutions/";
 std::string gtfs_root(std::string_view table);
 std::string records_root(std::string_view name);
+/// The same, if it is a date.
+std::optional<Date> partition_date(std::string_view key, std::string_view name);
 std::string realtime_root(std::string_view table);
 std::string fares_root(std::string_view table);
 
@@ -43,6 +45,8 @@ std::optional<std::string_view> partition_value(std::string_view key, std::strin
 
 /// The name of a file that is alone in its partition, and is replaced atomically by the next.
 inline constexpr std::string_view kWholePartition = "data.parquet";
+/// The one file of a version's table.
+std::string gtfs_key(std::string_view table, std::string_view feed_id, Date feed_date);
 /// The name of the file that a commit adds to a partition: part-00000042.parquet.
 std::string part_name(std::uint64_t sequence);
 

@@ -28,8 +28,7 @@ class TableAudit {
   }
 
   Result<> read(lake::Store& store, const StoredVersion& version) {
-    const std::string key =
-        lake::gtfs_partition(table_.name, version.feed_id, version.feed_date).append(lake::kWholePartition);
+    const std::string key = lake::gtfs_key(table_.name, version.feed_id, version.feed_date);
     return lake::read_parquet(store, key, columns_, [&](const lake::ParquetBatch& batch) {
       rows += batch.rows;
       foreign_rows += batch.rows - std::ranges::count(batch.columns.back().texts, version.id);

@@ -18,7 +18,7 @@ std::size_t position_of(std::string_view column) {
 }
 
 bool is_wanted(std::string_view key, const LedgerFilter& filter) {
-  const std::optional<Date> day = Date::from_iso(lake::partition_value(key, "dt").value_or(""));
+  const std::optional<Date> day = lake::partition_date(key, "dt");
   return day && day >= filter.from.value_or(*day) && day <= filter.to.value_or(*day) &&
          (filter.tier.empty() || lake::partition_value(key, "severity_tier") == filter.tier);
 }

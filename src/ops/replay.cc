@@ -131,7 +131,7 @@ Result<> try_rebuild(RecordsFeed& feed, std::span<const Archived> inputs, Progre
 }  // namespace
 
 bool ReplayRange::holds(const pipeline::Raw& raw) const {
-  const std::optional<Date> day = Date::from_iso(lake::partition_value(raw.key, "dt").value_or(""));
+  const std::optional<Date> day = lake::partition_date(raw.key, "dt");
   return day && *day >= from.value_or(*day) && *day <= to.value_or(*day);
 }
 

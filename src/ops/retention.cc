@@ -11,9 +11,7 @@
 namespace gateline::ops {
 namespace {
 
-std::optional<Date> day_of(const lake::Listed& file) {
-  return Date::from_iso(lake::partition_value(file.key, "dt").value_or(""));
-}
+std::optional<Date> day_of(const lake::Listed& file) { return lake::partition_date(file.key, "dt"); }
 
 /// A folder's key stands for its files.
 Result<std::vector<std::string>> inputs_in_use(const lake::FeedLog& log) {

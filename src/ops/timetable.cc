@@ -9,9 +9,7 @@
 
 namespace gateline::ops {
 
-std::string Timetable::key(std::string_view table) const {
-  return lake::gtfs_partition(table, feed_id, feed_date).append(lake::kWholePartition);
-}
+std::string Timetable::key(std::string_view table) const { return lake::gtfs_key(table, feed_id, feed_date); }
 
 std::string Timetable::label() const { return formatted("version {} (feed_date {})", version.id, feed_date.iso()); }
 

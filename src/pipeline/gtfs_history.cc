@@ -12,7 +12,7 @@ namespace {
 using nlohmann::json;
 
 Result<std::vector<std::string>> read_ids(const lake::FeedLog& log, const Table& table, Date feed_date) {
-  const std::string key = lake::gtfs_partition(table.name, log.feed_id(), feed_date).append(lake::kWholePartition);
+  const std::string key = lake::gtfs_key(table.name, log.feed_id(), feed_date);
   std::vector<std::string> ids;
   const std::array columns{lake::ColumnSpec{std::string{table.fields[0].name}}};
   GL_TRY(lake::read_parquet(log.store(), key, columns, [&](const lake::ParquetBatch& batch) {

@@ -96,9 +96,7 @@ class Ingest : Attempt {
     }
     for (const Table* table : gtfs::kTables) {
       // Loading a version again restores a file that was deleted.
-      if (!GL_TRY(
-              log_.store().exists(lake::gtfs_partition(table->name, run_.feed_id, date).append(lake::kWholePartition))))
-        return false;
+      if (!GL_TRY(log_.store().exists(lake::gtfs_key(table->name, run_.feed_id, date)))) return false;
     }
     const Instant started = Instant::now();
     judgement_ = GL_TRY(gtfs::judge_dates(reading_));

@@ -9,7 +9,7 @@ lake::TableWriter& GtfsPublisher::writer(const Table& table) {
   std::optional<lake::TableWriter>& writer = writers_[gtfs::index_of(table)];
   if (writer) return *writer;
   // One file under a fixed name: a reload replaces it atomically, so no reader can meet a row twice.
-  const std::string key = lake::gtfs_partition(table.name, run_.feed_id, feed_date_).append(lake::kWholePartition);
+  const std::string key = lake::gtfs_key(table.name, run_.feed_id, feed_date_);
   return writer.emplace(transaction_.stage(key), table, run_.version_id);
 }
 

@@ -139,7 +139,7 @@ class Mirror {
   }
 
   [[nodiscard]] bool is_in_range(const LakeTable& table, std::string_view key) const {
-    const auto day = Date::from_iso(lake::partition_value(key, table.partition_keys[1].name).value_or(""));
+    const auto day = lake::partition_date(key, table.partition_keys[1].name);
     return day && *day >= request_.from.value_or(*day) && *day <= request_.to.value_or(*day);
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/characters.h"
 #include "base/limits.h"
 #include "base/packing.h"
 #include "base/text.h"
@@ -171,7 +172,7 @@ void Reader::split_json(const Rows& rows) {
   cells_.resize(rows.size() * contract_.fields.size());
   for (std::uint32_t row = 0; row < rows.size(); ++row) {
     std::string_view record = trim(rows.raw(row));
-    if (record.starts_with("\xEF\xBB\xBF")) record.remove_prefix(3);
+    record = without_bom(record);
     if (record.ends_with(',')) record = trim(record.substr(0, record.size() - 1));
     if (json_.read(record, members_)) {
       split_object(row, record);

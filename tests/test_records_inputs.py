@@ -177,6 +177,7 @@ CELLS = [
             "2.755": ("type_error", "not rounded"),
             "1,234": ("type_error", "`decimalChar`"),
             "1,23,4": ("type_error", "not a number"),
+            "1e+-1": ("type_error", "not a number"),
             "N/A": ("type_error", "not a number"),
             1e17: ("type_error", "digits"),
         },

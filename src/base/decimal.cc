@@ -13,7 +13,9 @@ std::expected<Decimal, DecimalError> parse_decimal(std::string_view text, int sc
   if (const auto at = text.find_first_of("eE"); at != std::string_view::npos) {
     const std::string_view power = text.substr(at + (text.substr(at + 1).starts_with('+') ? 2 : 1));
     const auto [end, error] = std::from_chars(power.begin(), power.end(), exponent);
-    if (error != std::errc{} || end != power.end()) return std::unexpected(DecimalError::not_a_number);
+    if (error != std::errc{} || end != power.end() || text.contains("+-")) {
+      return std::unexpected(DecimalError::not_a_number);
+    }
     text = text.substr(0, at);
   }
   const auto point = text.find('.');

@@ -114,6 +114,11 @@ def test_an_unreadable_input_is_named_recorded_and_harmless(lake, gateline, tmp_
     lake.audit()
 
 
+def test_files_of_nothing_but_their_header(lake):
+    line = lake.ingest({name: text.partition("\n")[0] for name, text in BASE.items()}, status=1)
+    assert (line["status"], line["total"]) == ("blocked", 0) and "empty_required_file" in line["rules"]
+
+
 @pytest.mark.parametrize(
     ("stops", "rule", "cause"),
     [

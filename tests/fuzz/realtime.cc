@@ -146,7 +146,7 @@ void check(std::string_view input) {
   static const auto store = lake_with_timetable();
   static pipeline::Timetables timetables{*store, "metro"};
   // Holding them keeps the timetable loaded.
-  static const ServiceDays days = must(timetables.around(kNow, true));
+  static const ServiceDays days = must(timetables.around(kNow, {.stop_times = true, .shapes = true}));
   Snapshot snapshot;
   append(snapshot.bytes, input);
   snapshot.split();
@@ -156,7 +156,7 @@ void check(std::string_view input) {
   Harvest harvest;
   const Policy policy;
   const Stamp stamp{"run", "snapshot", snapshot.stated_time().value_or(kNow), kNow};
-  const DaysAround around = [](Instant instant, bool needs_shapes) { return timetables.around(instant, needs_shapes); };
+  const DaysAround around = [](Instant instant, Schedule::Needs needs) { return timetables.around(instant, needs); };
   const Verdict verdict = must(judge(snapshot, stamp, policy, around, harvest));
   account(snapshot, verdict, harvest);
   for (const Notice& notice : harvest.findings.notices(policy)) {

@@ -144,6 +144,13 @@ def test_a_config_that_nests_too_deep(gateline, tmp_path):
     assert "depth of 256" in gateline("run", status=2).stderr
 
 
+@pytest.mark.parametrize("form", ["[a{}]", "a{} = 1", "x = {{ a{} = 1 }}"])
+@pytest.mark.parametrize("part", [".a", ' . "b,\\"="', ".'c.d'"])
+def test_a_key_of_too_many_parts(gateline, tmp_path, form, part):
+    (tmp_path / "gateline.toml").write_text("# Deep\n" + form.format(part * 300_000))
+    assert "gateline.toml:2: a key has more than the limit of 32" in gateline("run", status=2).stderr
+
+
 def test_a_huge_manifest(project):
     project.drop("drop/pings.ndjson", [ping(1)])
     stretched(project.folder / "drop/pings.count", 10 << 30)

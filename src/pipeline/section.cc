@@ -1,5 +1,6 @@
 #include "pipeline/section.h"
 
+#include <re2/re2.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -51,6 +52,18 @@ std::optional<double> read_quantity(std::string_view text, std::span<const Unit>
   return sum;
 }
 
+/// toml++ limits how deep values nest, but not keys, on which it would run out of stack.
+Result<> check_key_depth(std::string_view toml, const std::string& file) {
+  constexpr int kMostParts = 32;
+  if (std::ranges::count(toml, '.') < kMostParts) return {};
+  const RE2 parts{formatted(R"re(((?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){{{}}}))re", kMostParts),
+                  RE2::Latin1};
+  absl::string_view found;
+  if (!RE2::PartialMatch(toml, parts, &found)) return {};
+  return fail(Blame::usage, "{}:{}: a key has more than the limit of {} dotted parts", printable(file),
+              1 + std::count(toml.data(), found.data(), '\n'), kMostParts);
+}
+
 }  // namespace
 
 struct Section::Node {
@@ -66,6 +79,7 @@ struct Section::Node {
 };
 
 Result<Section> Section::parse(std::string_view toml, const std::string& file) {
+  GL_TRY(check_key_depth(toml, file));
   try {
     const auto document = std::make_shared<const toml::table>(toml::parse(toml));
     return Section{std::make_shared<const Node>(document, document.get(), file)};

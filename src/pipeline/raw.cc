@@ -29,25 +29,41 @@ class StoredSource final : public Source {
   std::uint64_t offset_ = 0;
 };
 
+/// Fails past the limit of an input. A pipe has no size to ask for first, and could fill the lake's disk.
+class LimitedSource final : public Source {
+ public:
+  explicit LimitedSource(SourcePtr source) : source_(std::move(source)) {}
+
+  Result<std::size_t> read(std::span<char> into) override {
+    const std::size_t got = GL_TRY(source_->read(into));
+    GL_TRY(size_.add(got));
+    return got;
+  }
+
+ private:
+  SourcePtr source_;
+  InputSize size_;
+};
+
 Result<SourcePtr> open_input(const std::string& path) {
   return path == kStandardInput ? open_standard_input() : open_stream_source(path);
 }
 
 /// Gives all but the key.
 Result<Raw> copy(Result<SourcePtr> opened, lake::Upload& upload, const records::Seal* seal = nullptr) {
-  const SourcePtr source = GL_TRY(std::move(opened));
+  LimitedSource source{GL_TRY(std::move(opened))};
   Sha256 hash;
   if (seal != nullptr) {
     Fingerprint stored;
     GL_TRY(seal->close_stream(
-        *source, [&](std::string_view bytes) { hash.add(bytes); },
+        source, [&](std::string_view bytes) { hash.add(bytes); },
         [&](std::string_view bytes) {
           stored.add(bytes);
           upload.write(bytes);
         }));
     return Raw{.sha256 = hash.hex(), .sealed_fingerprint = stored.hex()};
   }
-  for (Buffer<char> bytes; GL_TRY(source->read_onto(bytes, 1 << 18)) > 0; bytes.clear()) {
+  for (Buffer<char> bytes; GL_TRY(source.read_onto(bytes, 1 << 18)) > 0; bytes.clear()) {
     hash.add(view(bytes));
     upload.write(view(bytes));
   }

@@ -136,13 +136,15 @@ def test_a_file_in_another_form_is_one_finding_and_no_flood(lake, stops, rule, c
     assert lake.count("notices", "rule_id = 'foreign_key_violation' and total is null and not_run like 'stops.txt%'")
 
 
-@pytest.mark.parametrize("encoding", ["windows-1252", "utf-16", "shift_jis"])
+@pytest.mark.parametrize("encoding", ["windows-1252", "utf-16", "utf-16be", "utf-32", "shift_jis"])
 def test_a_named_encoding_is_decoded_and_the_ledger_keeps_the_original(lake, encoding):
     name = "東京駅" if encoding == "shift_jis" else "Café – Nord"
     files = feed(routes=cells(2, route_long_name=name, route_color="0"))
     lake.ingest({file: text.encode(encoding) for file, text in files.items()}, "--encoding", encoding)
     assert lake.column("routes", "route_long_name") == [name]
-    original = files["routes.txt"].split("\n")[1].encode(encoding.replace("16", "16-le"))
+    original = (
+        files["routes.txt"].split("\n")[1].encode(encoding + "le" if encoding in ("utf-16", "utf-32") else encoding)
+    )
     assert lake.column("quarantine", "original") == [original]
 
 

@@ -99,8 +99,8 @@ SourcePtr Encoding::decode(SourcePtr bytes) const {
 
 std::string Encoding::original(std::string_view decoded) const {
   if (name_.empty()) return std::string{decoded};
-  // Plain "utf-16" would come back with a byte-order mark on every row; Windows writes it little-endian.
-  Converter converter{name_ == "utf-16" ? "utf-16le" : name_, "UTF-8"};
+  // These would come back with a byte-order mark on every row; Windows writes them little-endian.
+  Converter converter{name_ == "utf-16" || name_ == "utf-32" ? name_ + "le" : name_, "UTF-8"};
   Buffer<char> bytes;
   while (!decoded.empty()) {
     converter.convert(decoded, bytes);

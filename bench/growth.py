@@ -1,6 +1,5 @@
 """Times inputs that are awkward in one direction at a size and at ten times that. The cost should grow as much."""
 
-import argparse
 import json
 import os
 import shutil
@@ -12,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import growth_cases as cases
+from common import command_line
 from measure import Command, Figure, Targets, apart, run_once
 
 # Sorting, and tables that outgrow the caches, make ten times the input a little more than ten times the work.
@@ -158,9 +158,7 @@ def in_folder(folder: Path, work: Callable[[int], Figures], size: int) -> Figure
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gateline", type=Path, required=True)
-    parser.add_argument("--work", type=Path, required=True, help="in /dev/shm, commits do not wait for a disk")
+    parser = command_line(__doc__)
     parser.add_argument("--only", nargs="+", default=[""], help="the directions whose names have one of these texts")
     parser.add_argument("--batches", type=int, default=10_000, help="the larger number of tiny batches")
     options = parser.parse_args()

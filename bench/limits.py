@@ -3,7 +3,6 @@
 tests/test_limits.py has the others.
 """
 
-import argparse
 import gzip
 import os
 import shutil
@@ -17,9 +16,9 @@ from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+from common import EXAMPLE, command_line
 from measure import Targets, apart, run_once
 
-ROOT = Path(__file__).resolve().parent.parent
 MEMORY_KIB, TIMEOUT_SECONDS = 4 << 20, 120
 MIB, GIB = 1 << 20, 1 << 30
 STOP_TIMES = b"trip_id,stop_sequence,stop_id\n"
@@ -35,7 +34,7 @@ def repeat(path: str, start: bytes, piece: bytes, times: int) -> None:
 
 
 def timetable(table: str, start: bytes, piece: bytes, times: int) -> None:
-    shutil.copytree(ROOT / "examples/harbour", "input")
+    shutil.copytree(EXAMPLE, "input")
     repeat(f"input/{table}.txt", start, piece, times)
 
 
@@ -166,9 +165,7 @@ LIMITS = [
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gateline", type=Path, required=True)
-    parser.add_argument("--work", type=Path, required=True)
+    parser = command_line(__doc__)
     parser.add_argument("--only", nargs="+", default=[""], help="the limits whose names have one of these texts")
     options = parser.parse_args()
     gateline, folder = options.gateline.resolve(), options.work.resolve() / "limits"

@@ -10,7 +10,6 @@ def test_includes_run_one_way():
     allowed = {}
     for name, links in modules:
         allowed[name] = {name}.union(*(allowed.get(link, ()) for link in links.split()))
-    allowed["cli"] = {"cli", *allowed}
     assert set(allowed) == {folder.name for folder in (ROOT / "src").iterdir()}
     for name, folders in allowed.items():
         for source in (ROOT / "src" / name).rglob("*.[ch]*"):

@@ -61,7 +61,7 @@ Result<> check_key_depth(std::string_view toml, const std::string& file) {
   absl::string_view found;
   if (!RE2::PartialMatch(toml, parts, &found)) return {};
   return fail(Blame::usage, "{}:{}: a key has more than the limit of {} dotted parts", printable(file),
-              1 + std::count(toml.data(), found.data(), '\n'), kMostParts);
+              1 + std::count(toml.begin(), found.begin(), '\n'), kMostParts);
 }
 
 }  // namespace

@@ -19,9 +19,10 @@ class Buckets {
   /// Appends the items in the bytes of `value`. For one thread at a time.
   template <class Value = T>
   Result<> add(std::size_t bucket, const Value& value) {
-    static_assert(sizeof value % sizeof(T) == 0);
+    constexpr std::size_t kBytes = sizeof value;
+    static_assert(kBytes % sizeof(T) == 0);
     Buffer<T>& waiting = waiting_[bucket];
-    std::memcpy(extend(waiting, sizeof value / sizeof(T)), &value, sizeof value);
+    std::memcpy(extend(waiting, kBytes / sizeof(T)), &value, kBytes);
     if (waiting.size() * sizeof(T) < kChunkBytes) return {};
     const std::string_view bytes{reinterpret_cast<const char*>(waiting.data()), waiting.size() * sizeof(T)};
     chunks_[bucket].push_back(GL_TRY(spill_->put(bytes)));

@@ -51,7 +51,7 @@ struct Gathered {
     } else {
       for (std::size_t at = 0; at < count; ++at) put(at, unwrapped(cell(at)));
     }
-    for (std::size_t at = count; at < count + kMostLanes; ++at) put(at, {text, 0});
+    for (std::size_t at = count; at < count + kMostLanes; ++at) put(at, {text, text});
   }
 
   static std::string_view unwrapped(std::string_view cell) {

@@ -103,7 +103,8 @@ def test_frozen_positions_go_stale_and_unchanged_alerts_do_not(project, site, la
     has(lines["saved"], state="ok", stale_after_seconds=3 * 86400)
 
 
-def test_polls_that_fail_at_the_end_of_a_commit_fail_the_feed(project, site, lake):
+@pytest.mark.parametrize("goes_on", [False, True], ids=["in one commit", "across two"])
+def test_polls_that_fail_at_the_end_of_a_commit_fail_the_feed(project, site, lake, goes_on):
     site.files["/live"] = snapshot(int(time.time()), position("V1", 40.002, -75))
     project.configure('[metrics]\nlisten = "0"', live=f'kind = "gtfs-rt"\nurl = "{site.url}/live"\nevery = "200ms"')
     with project.started("--watch") as process:
@@ -112,9 +113,11 @@ def test_polls_that_fail_at_the_end_of_a_commit_fail_the_feed(project, site, lak
         wait_until(lambda: len(site.requests) > answered + 1)
         site.files.clear()
         answered = len(site.requests)
-        wait_until(lambda: len(site.requests) > answered + 3)
+        wait_until(lambda: len(site.requests) > answered + (1 if goes_on else 3))
         process.send_signal(signal.SIGTERM)
         process.communicate(timeout=60)
+    if goes_on:
+        project.run(status=None)
     line = statuses(lake, status=1, now=None)["live"]
     assert "404" in line["message"]
     ((first_failed,),) = lake.select("outcomes", "min(epoch_ms(started_at))", "where http_status = 404")

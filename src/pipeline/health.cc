@@ -16,6 +16,7 @@ bool succeeded(const RunFacts& run) { return run.status == Status::published || 
 
 void note_success(Health& health, const RunFacts& run, Instant arrived) {
   health.failure.reset();
+  health.faltering_since.reset();
   health.last_blocked.reset();
   health.last_success = arrived;
   if (run.status != Status::published) return;
@@ -34,7 +35,10 @@ void note_failure(Health& health, const RunFacts& run) {
     health.failure = health.refusal;
     return;
   }
-  if (!health.failure) health.failure = Health::Failure{.since = run.outage ? run.outage->since : run.started};
+  if (!health.failure) {
+    const Instant since = run.outage ? run.outage->since : run.started;
+    health.failure = Health::Failure{.since = run.answered ? since : health.faltering_since.value_or(since)};
+  }
   Health::Failure& failure = *health.failure;
   ++failure.runs;
   failure.reason = printable(run.error, kLongestReason);
@@ -92,8 +96,12 @@ void Health::note(const RunFacts& run) {
   days.erase(days.begin(), days.upper_bound(today + -kDays));
   if (!succeeded(run)) return note_failure(*this, run);
   note_success(*this, run, run.answered.value_or(run.started));
-  if (run.outage && run.outage->requests >= kFailedPollsInOutage)
+  if (!run.outage) return;
+  if (run.outage->requests >= kFailedPollsInOutage) {
     failure = Failure{run.outage->since, 1, printable(run.outage->error, kLongestReason)};
+  } else {
+    faltering_since = run.outage->since;
+  }
 }
 
 }  // namespace gateline::pipeline

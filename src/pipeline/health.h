@@ -99,6 +99,8 @@ struct Health {
   /// As in RunFacts: of the last run, and of any.
   bool is_fetched = false, has_vehicles = false;
   std::optional<Instant> first_run, last_run, last_success, last_new_data;
+  /// When the polls began to fail that ended the last run, if they were too few for a failure.
+  std::optional<Instant> faltering_since;
   std::optional<Failure> failure;
   /// The failure as it stood when an input was last refused. It outlives the success of other inputs.
   std::optional<Failure> refusal;

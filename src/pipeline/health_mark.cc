@@ -34,7 +34,8 @@ Date read_date(const std::string& text) { return Date::from_iso(text).value(); }
 
 constexpr std::array kTimes{
     std::pair{"first_run_micros", &Health::first_run}, std::pair{"last_run_micros", &Health::last_run},
-    std::pair{"last_success_micros", &Health::last_success}, std::pair{"last_new_data_micros", &Health::last_new_data}};
+    std::pair{"last_success_micros", &Health::last_success}, std::pair{"last_new_data_micros", &Health::last_new_data},
+    std::pair{"faltering_since_micros", &Health::faltering_since}};
 constexpr std::array kFailures{std::pair{"failure", &Health::failure}, std::pair{"refusal", &Health::refusal}};
 
 }  // namespace

@@ -5,7 +5,8 @@ string(APPEND CMAKE_CXX_FLAGS " -O1 -gline-tables-only -fno-omit-frame-pointer $
 
 # Instrumented code is slow to optimise, and few rows pass through these.
 foreach(target standard-light fetch fares report pipeline ops cli)
-  target_compile_options(${target} PRIVATE -O0)
+  # Unoptimised, simdjson would give its classes more members than they have in the other libraries.
+  target_compile_options(${target} PRIVATE -O0 -DSIMDJSON_DEVELOPMENT_CHECKS=0)
 endforeach()
 foreach(target fetch fares pipeline ops)
   set_target_properties(${target} PROPERTIES PRECOMPILE_HEADERS_REUSE_FROM standard-light)
@@ -17,6 +18,9 @@ foreach(target standard standard-light)
   # A time stamp in the precompiled header would defeat ccache.
   target_compile_options(${target} PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
 endforeach()
+
+# The environment's GCC does this unasked.
+set_target_properties(gateline PROPERTIES INSTALL_RPATH ${CMAKE_BUILD_RPATH})
 
 set(ignored ${CMAKE_CURRENT_LIST_DIR}/sanitizers.ignored)
 foreach(target standard base formats table quality lake gtfs records realtime)

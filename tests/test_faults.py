@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from conftest import PROGRAM
+from exports import clock
 from feeds import BASE, DATE, cells, feed, swap, write
 from records import KEY, ndjson, ping, tap
 from snapshots import position, snapshot
@@ -35,9 +36,9 @@ class Scene:
     def __init__(self, folder):
         self.folder, self.lake, self.vendor = folder, folder / "lake", None
 
-    def start(self, *words, fault=None, within=()):
+    def start(self, *words, fault=None, within=(), env=None):
         program = PROGRAM.with_name("gateline-faulty") if fault else PROGRAM
-        env = os.environ | {"GATELINE_KEY": KEY, "GATELINE_FAULT": fault or ""}
+        env = os.environ | {"GATELINE_KEY": KEY, "GATELINE_FAULT": fault or ""} | (env or {})
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen([*within, program, *words], cwd=self.folder, env=env, **pipes)
 
@@ -201,7 +202,8 @@ class Trial:
         for table, rows in seen.items():
             assert any(rows <= whole.get(table, Counter()) for whole in (self.before, self.clean)), (fault, table)
         assert status != 0 or seen == self.clean, fault
-        self.scene.run(*self.command)
+        # In the same second, the rerun's raw file would have the name of one that the fault lost.
+        self.scene.run(*self.command, env=clock(0) | {"SECONDS_AHEAD": "2"})
         assert self.scene.tables() == self.clean, fault
         assert self.scene.run("audit", statuses=(0, 1)).returncode == 0, fault
         self.scene.restore(self.saved)

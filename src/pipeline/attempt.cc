@@ -67,6 +67,13 @@ void Attempt::note_archived(const Raw& raw) {
   note_fetch("archived");
 }
 
+void Attempt::forget_archived() {
+  std::erase_if(outcomes_, [](const lake::Outcome& outcome) { return outcome.status == "archived"; });
+  run_.raw_path.clear();
+  run_.sha256.clear();
+  step_ = "fetch";
+}
+
 void Attempt::note_steps(std::span<const Notice> notices, Instant parsed, Instant judged, std::string_view last_step) {
   const bool blocked = summary_.status == Status::blocked || summary_.published_blocked;
   const std::string error_class = blocked ? "blocked" : "";

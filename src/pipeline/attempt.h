@@ -23,6 +23,8 @@ class Attempt {
 
   void note_fetch(std::string_view status);
   void note_archived(const Raw& raw);
+  /// For a copy that failed after it was named: no outcome may name a file that raw/ lacks.
+  void forget_archived();
   /// The steps after the fetch, for each table of the summary. `last_step` is publish or replay.
   void note_steps(std::span<const Notice> notices, Instant parsed, Instant judged,
                   std::string_view last_step = "publish");

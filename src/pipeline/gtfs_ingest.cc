@@ -78,12 +78,20 @@ class Ingest : Attempt {
 
     step_ = "parse";
     lake::Transaction transaction{log_};
-    const std::string fingerprint = fingerprint_of(reading_);
-    if (!GL_TRY(try_unchanged(fingerprint))) GL_TRY(judge(transaction, fingerprint));
+    const Result<> judged = judge_if_changed(transaction);
+    if (const Result<> archived = archiving.finish(); !archived) {
+      forget_archived();
+      return archived;
+    }
+    GL_TRY(judged);
 
     step_ = "publish";
-    GL_TRY(archiving.finish());
     return commit(transaction, judgement_.notices, judgement_.not_run, history_.state());
+  }
+
+  Result<> judge_if_changed(lake::Transaction& transaction) {
+    const std::string fingerprint = fingerprint_of(reading_);
+    return GL_TRY(try_unchanged(fingerprint)) ? Result<>{} : judge(transaction, fingerprint);
   }
 
   Result<bool> try_unchanged(const std::string& fingerprint) {

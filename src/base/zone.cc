@@ -10,7 +10,9 @@ using namespace std::chrono;
 
 Result<Zone> Zone::named(std::string_view name) {
   try {
-    return Zone{locate_zone(name)};
+    // Loaded by one thread alone, since conda's libstdc++ works out the database's path without a lock.
+    static const tzdb& zones = get_tzdb();
+    return Zone{zones.locate_zone(name)};
   } catch (const std::runtime_error&) {
     return fail(Blame::usage, "'{}' is not a time zone such as America/Chicago", printable(name));
   }

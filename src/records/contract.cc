@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "base/zone.h"
 #include "records/cells.h"
 #include "records/document.h"
 #include "records/times.h"
@@ -158,11 +159,8 @@ Result<Field> read_field(const std::string& name, Json json, const Json& documen
   if (json.contains("constant")) field.constant = text_of(json["constant"]);
   GL_TRY(read_type(json, field));
   if (const std::string zone = json.value("timezone", ""); !zone.empty() && field.type == FieldType::datetime) {
-    try {
-      field.zone = std::chrono::locate_zone(zone);
-    } catch (const std::runtime_error&) {
-      return mistake("'{}' is not a time zone such as America/Chicago or UTC", printable(zone));
-    }
+    if (!Zone::named(zone)) return mistake("'{}' is not a time zone such as America/Chicago or UTC", printable(zone));
+    field.zone = std::chrono::locate_zone(zone);
   }
   GL_TRY(read_constraints(json, field));
   return field;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <mutex>
 
 #include "base/buffer.h"
 #include "base/text.h"
@@ -24,8 +25,7 @@ cloud::Options options() {
                      .set<gcs::RetryPolicyOption>(gcs::LimitedErrorCountRetryPolicy{kRetries}.clone())
                      .set<gcs::BackoffPolicyOption>(gcs::ExponentialBackoffPolicy{100ms, 5s, 2.0}.clone())
                      .set<gcs::TransferStallTimeoutOption>(60s)
-                     .set<gcs::DownloadStallTimeoutOption>(60s)
-                     .set<gcs::ConnectionPoolSizeOption>(2 * kMostAtOnce);
+                     .set<gcs::DownloadStallTimeoutOption>(60s);
   // An emulator must not be sent a real token.
   if (std::getenv("CLOUD_STORAGE_EMULATOR_ENDPOINT") != nullptr)
     options.set<cloud::UnifiedCredentialsOption>(cloud::MakeInsecureCredentials());
@@ -45,23 +45,49 @@ gcs::IfGenerationMatch matching(const Condition& condition) {
 bool is_absent(const cloud::Status& status) { return status.code() == StatusCode::kNotFound; }
 bool is_unmet(const cloud::Status& status) { return status.code() == StatusCode::kFailedPrecondition; }
 
+/// Lends each client to one thread at a time. A shared one deals its curl handles and their connections to different
+/// threads, though both count references to the same host without a lock.
+class Clients {
+ public:
+  /// It comes back, with its connections, when the pointer goes.
+  std::shared_ptr<gcs::Client> borrow() {
+    return {take().release(), [this](gcs::Client* client) {
+              const std::scoped_lock lock{mutex_};
+              idle_.emplace_back(client);
+            }};
+  }
+
+ private:
+  std::unique_ptr<gcs::Client> take() {
+    const std::scoped_lock lock{mutex_};
+    if (idle_.empty()) return std::make_unique<gcs::Client>(options());
+    std::unique_ptr<gcs::Client> client = std::move(idle_.back());
+    idle_.pop_back();
+    return client;
+  }
+
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<gcs::Client>> idle_;
+};
+
 class GcsBucket final : public Bucket {
  public:
-  explicit GcsBucket(const std::string& name) : Bucket("gs://" + name + '/'), name_(name), client_(options()) {}
+  explicit GcsBucket(const std::string& name) : Bucket("gs://" + name + '/'), name_(name) {}
 
   Result<std::optional<Listed>> head(const std::string& name) override {
-    const auto answer = client().GetObjectMetadata(name_, name);
+    const auto answer = clients_.borrow()->GetObjectMetadata(name_, name);
     if (answer) return listed(*answer);
     if (is_absent(answer.status())) return std::nullopt;
     return failure("look at", name, answer.status());
   }
 
   Result<std::optional<std::string>> get(const std::string& name, const std::optional<Range>& range) override {
+    const auto client = clients_.borrow();
     // As it is stored: GCS would otherwise unpack an object that is marked as gzip, and ignore the range.
     gcs::ObjectReadStream stream =
-        client().ReadObject(name_, name, gcs::AcceptEncodingGzip(),
-                            range ? gcs::ReadRange(range->offset, range->offset + range->size) : gcs::ReadRange{},
-                            matching(range ? Condition{range->version} : std::nullopt));
+        client->ReadObject(name_, name, gcs::AcceptEncodingGzip(),
+                           range ? gcs::ReadRange(range->offset, range->offset + range->size) : gcs::ReadRange{},
+                           matching(range ? Condition{range->version} : std::nullopt));
     std::string bytes;
     for (std::size_t step = range ? range->size + 1 : 1 << 16; stream.good(); step *= 2) {
       const std::size_t held = bytes.size();
@@ -76,7 +102,8 @@ class GcsBucket final : public Bucket {
   Result<Listing> list(const std::string& prefix, Depth depth) override {
     Listing listing;
     const auto delimiter = depth == Depth::one ? gcs::Delimiter{"/"} : gcs::Delimiter{};
-    for (const auto& item : client().ListObjectsAndPrefixes(name_, gcs::Prefix{prefix}, delimiter)) {
+    const auto client = clients_.borrow();
+    for (const auto& item : client->ListObjectsAndPrefixes(name_, gcs::Prefix{prefix}, delimiter)) {
       if (!item) return failure("list", prefix, item.status());
       if (const auto* object = std::get_if<gcs::ObjectMetadata>(&*item)) {
         listing.objects.push_back(listed(*object));
@@ -89,15 +116,16 @@ class GcsBucket final : public Bucket {
 
   Result<std::optional<std::string>> put(const std::string& name, std::string_view bytes,
                                          const Condition& condition) override {
-    const auto answer = client().InsertObject(name_, name, bytes, matching(condition));
+    const auto answer = clients_.borrow()->InsertObject(name_, name, bytes, matching(condition));
     if (answer) return listed(*answer).version;
     if (condition && is_unmet(answer.status())) return std::nullopt;
     return failure("write", name, answer.status());
   }
 
   Result<> put_in_parts(const std::string& name, const Content& content) override {
+    const auto client = clients_.borrow();
     // By default, a stream that is dropped publishes what it has.
-    gcs::ObjectWriteStream stream = client().WriteObject(name_, name, gcs::AutoFinalizeDisabled());
+    gcs::ObjectWriteStream stream = client->WriteObject(name_, name, gcs::AutoFinalizeDisabled());
     Buffer<char> bytes;
     for (std::uint64_t at = 0; at < content.size && stream.good(); at += bytes.size()) {
       bytes.resize(std::min<std::uint64_t>(kPartBytes, content.size - at));
@@ -111,7 +139,7 @@ class GcsBucket final : public Bucket {
   }
 
   Result<bool> copy(const std::string& from, const std::string& to) override {
-    const auto answer = client().RewriteObjectBlocking(name_, from, name_, to);
+    const auto answer = clients_.borrow()->RewriteObjectBlocking(name_, from, name_, to);
     if (answer || is_absent(answer.status())) return answer.ok();
     return failure("write", to, answer.status());
   }
@@ -125,11 +153,8 @@ class GcsBucket final : public Bucket {
   }
 
  private:
-  /// Copies share their connections, and unlike one client may be used by several threads.
-  [[nodiscard]] gcs::Client client() const { return client_; }
-
   Result<> remove_if(const std::string& name, const Condition& condition) {
-    const cloud::Status status = client().DeleteObject(name_, name, matching(condition));
+    const cloud::Status status = clients_.borrow()->DeleteObject(name_, name, matching(condition));
     if (status.ok() || is_absent(status) || (condition && is_unmet(status))) return {};
     return failure("remove", name, status);
   }
@@ -145,7 +170,7 @@ class GcsBucket final : public Bucket {
   }
 
   std::string name_;
-  gcs::Client client_;
+  Clients clients_;
 };
 
 }  // namespace

@@ -27,6 +27,7 @@ class ShapeIndex {
   void finish();
 
   [[nodiscard]] bool empty() const { return places_.empty(); }
+  [[nodiscard]] std::size_t size() const { return places_.size(); }
   [[nodiscard]] bool has_distances() const { return distances_.back() > 0; }
 
   /// Appends, in order along the shape, the nearest place of each separate approach to within `metres` of a stop.

@@ -42,7 +42,8 @@ constexpr Rule kOutOfOrder = warning(
 /// Trains are long, and so are the stations at which they start and end.
 constexpr double kRailTerminusFactor = 4;
 constexpr std::int32_t kRail = 2;
-constexpr std::size_t kMostPassesKept = 1 << 18;
+/// A shape that loops passes its stops about as often as it has points, so the memory for passes grows with those.
+constexpr std::size_t kPassesKept = 1 << 18, kPassesKeptPerPoint = 2;
 
 /// Lays the stop patterns of one shape after another along their shape: once by the places of the stops alone, and
 /// again by shape_dist_traveled where both have it.
@@ -96,7 +97,7 @@ class Matcher {
 
   /// Where the shape passes a stop, until the next call. That is worked out once for each place, as memory allows.
   std::span<const Match> passes(std::size_t at) {
-    if (passes_.size() > kMostPassesKept) forget_passes();
+    if (passes_.size() > kPassesKept + kPassesKeptPerPoint * index_.size()) forget_passes();
     const Point place = places_[stop(at)];
     const auto next = static_cast<std::int32_t>(pass_starts_.size() - 1);
     const std::int32_t known = known_places_.insert(hash_bytes(bytes_of(place), is_rail_terminus(at) ? 1 : 0), next);

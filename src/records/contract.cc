@@ -159,6 +159,7 @@ Result<Field> read_field(const std::string& name, Json json, const Json& documen
   if (json.contains("constant")) field.constant = text_of(json["constant"]);
   GL_TRY(read_type(json, field));
   if (const std::string zone = json.value("timezone", ""); !zone.empty() && field.type == FieldType::datetime) {
+    // Zone must be asked first: it alone may load the database.
     if (!Zone::named(zone)) return mistake("'{}' is not a time zone such as America/Chicago or UTC", printable(zone));
     field.zone = std::chrono::locate_zone(zone);
   }

@@ -137,6 +137,14 @@ LIMITS = [
         "ingest --feed taps --kind fare-taps - < input",
         "up to 1,073,741,824 bytes",
     ),
+    # Sealed, the zeros take no room on the disk.
+    Limit(
+        "64 GiB from a pipe",
+        partial(drop_folder, 0),
+        "ingest --feed taps --kind fare-taps - < /dev/zero",
+        "limit of 64 GiB",
+        most_seconds=90,
+    ),
     Limit("256 MiB in a snapshot", partial(repeat, "input", b"\0", bytes(MIB), 256), SNAPSHOT, "256 M"),
     Limit(
         "a million entities in a snapshot",
